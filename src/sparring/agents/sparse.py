@@ -1,0 +1,60 @@
+"""Matrix products that skip zeros.
+
+Observations are mostly zeros, and so are activations after a ReLU. On a CPU, adding up the few rows of weights that
+matter is several times faster than a dense product.
+"""
+
+import numpy as np
+
+from sparring.jit import vectorised
+
+_ROWS_IN_CACHE = 256
+
+
+@vectorised
+def accumulate(values: np.ndarray, weights: np.ndarray, total: np.ndarray, scale: float, nonzero: np.ndarray) -> None:
+    """total += scale * values @ weights. `nonzero` is working memory, longer than `values`."""
+    count = np.uint64(0)
+    for index in range(len(values)):
+        nonzero[count] = index
+        count += np.uint64(values[index] != 0)
+    whole = np.int64(count) // 4 * 4
+    factor = np.float32(scale)
+    for at in range(0, whole, 4):
+        i, j, k, m = nonzero[at], nonzero[at + 1], nonzero[at + 2], nonzero[at + 3]
+        a, b = factor * np.float32(values[i]), factor * np.float32(values[j])
+        c, d = factor * np.float32(values[k]), factor * np.float32(values[m])
+        first, second, third, fourth = weights[i], weights[j], weights[k], weights[m]
+        for column in range(len(total)):
+            total[column] += a * first[column] + b * second[column] + c * third[column] + d * fourth[column]
+    for at in range(whole, np.int64(count)):
+        a, first = factor * np.float32(values[nonzero[at]]), weights[nonzero[at]]
+        for column in range(len(total)):
+            total[column] += a * first[column]
+
+
+@vectorised
+def affine(
+    inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray, scale: float, out: np.ndarray, nonzero: np.ndarray
+) -> None:
+    """out = scale * inputs @ weights + bias."""
+    for row in range(len(inputs)):
+        total = out[row]
+        for column in range(len(total)):
+            total[column] = bias[column]
+        accumulate(inputs[row], weights, total, scale, nonzero)
+
+
+@vectorised
+def weight_gradient(
+    inputs: np.ndarray, upstream: np.ndarray, scale: float, out: np.ndarray, nonzero: np.ndarray
+) -> None:
+    """out += scale * inputs.T @ upstream."""
+    for start in range(0, len(inputs), _ROWS_IN_CACHE):
+        stop = start + _ROWS_IN_CACHE
+        for feature in range(len(out)):
+            accumulate(inputs[start:stop, feature], upstream[start:stop], out[feature], scale, nonzero)
+
+
+def working_memory(*lengths: int) -> np.ndarray:
+    return np.empty(max(_ROWS_IN_CACHE, *lengths) + 1, np.uint32)

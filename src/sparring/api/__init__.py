@@ -1,0 +1,1 @@
+"""The commands as functions. The only layer that joins all the others."""

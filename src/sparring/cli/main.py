@@ -1,0 +1,35 @@
+"""The `sparring` command. A problem that the user can put right is one line and a non-zero exit."""
+
+import logging
+import sys
+
+import typer
+
+from sparring.cli import match, train
+from sparring.errors import SparringError
+
+app = typer.Typer(
+    help="Train game-playing agents from recorded play and in a league, and measure them.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(match.match)
+
+
+def main() -> None:
+    logging.basicConfig(format="sparring: %(message)s")
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="sparring", standalone_mode=False)
+    except (SparringError, OSError, MemoryError) as error:
+        status = _complain(str(error) or "Out of memory.", 1)
+    except typer.TyperException as error:
+        status = _complain(error.format_message(), 2)
+    sys.exit(status)
+
+
+def _complain(message: str, status: int) -> int:
+    # File and player names are users' text: they must not break the line or steer the terminal.
+    print("sparring:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
+    return status

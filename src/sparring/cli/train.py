@@ -1,0 +1,73 @@
+"""`sparring train`."""
+
+import datetime
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import sparring
+from sparring.cli.common import AsJson, GameName, describe_score, print_json
+from sparring.cli.progress import ProgressDisplay
+
+if TYPE_CHECKING:
+    from sparring.training.session import Progress
+
+_INTERRUPTED = 130
+
+
+def train(
+    game: GameName,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder. An existing run is resumed.")],
+    recipe: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="league (the default), self-play, fictitious, eighty-twenty or a file."),
+    ] = None,
+    demos: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Recordings to imitate in place of the game's own, or none. Repeatable."),
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(help="The run's total training time; 5 by default.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="Decides everything that is drawn at random; 0 by default.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Imitate recorded games, then harden the agent in a league."""
+    from sparring.training.recipe_files import parse_setting
+
+    try:
+        with ProgressDisplay() as display:
+            report = sparring.train(
+                game,
+                out,
+                recipe=recipe,
+                demos=[] if demos == ["none"] else demos,
+                minutes=minutes,
+                seed=seed,
+                settings=dict(map(parse_setting, settings or [])),
+                on_progress=lambda progress: display.show(progress.done, *_describe(progress), phase=progress.phase),
+            )
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to resume.", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
+    if as_json:
+        print_json(report)
+        return
+    print(
+        f"Learned from {report.steps:,} decisions in {report.seconds:.0f} s. The league has {report.players} players."
+    )
+    print(f"The run's agent is {report.agent}. Against opponents that it never trained with, it scores:")
+    for name, result in report.scores.items():
+        print(f"  {name:<12} {describe_score(result['score'], result['interval'])} over {result['games']} games")
+
+
+def _describe(progress: "Progress") -> list[str]:
+    left = datetime.timedelta(seconds=round(progress.seconds_left))
+    parts = [progress.phase, f"{progress.steps:,} steps", f"{progress.steps_per_second:,.0f} steps/s", f"{left} left"]
+    lines = [", ".join([*parts, f"{progress.players} players"] if progress.players else parts)]
+    if progress.scores:
+        lines.append("against " + ", ".join(f"{name} {score:.2f}" for name, score in progress.scores.items()))
+    return lines

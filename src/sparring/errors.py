@@ -1,0 +1,5 @@
+"""The one exception that stands for a problem which the user can put right."""
+
+
+class SparringError(Exception):
+    """Says in one line what was found, what was expected and what to do."""

@@ -1,0 +1,1 @@
+"""microRTS: an exact, batched port of the Java engine shipped with gym-microrts 0.6.0."""

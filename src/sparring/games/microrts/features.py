@@ -1,0 +1,321 @@
+"""What an agent sees when one of its units needs an order.
+
+The view is centred on that unit and turned for the second seat, so it has one size on every map. It is int8, with ONE
+standing for 1.0, and mostly zeros, which the network skips. Only what the side can see goes in. Changing this layout
+makes saved agents unusable: raise `INTERFACE` with it.
+"""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from sparring.games.microrts.actions import NEARBY, NEARBY_COUNT, facing, nearby_index, turned
+from sparring.games.microrts.engine import claims_cell, sees
+from sparring.games.microrts.orders import known_action
+from sparring.games.microrts.paths import ANY_DEPTH, first_moves_to, flood, steps_to
+from sparring.games.microrts.state import (
+    ATTACK,
+    HARVEST,
+    MOVE,
+    NONE,
+    PRODUCE,
+    STEP_X,
+    STEP_Y,
+    WALL,
+    Match,
+    coordinates,
+    distance,
+    within,
+)
+from sparring.games.microrts.unit_types import BARRACKS, BASE, RESOURCE, WORKER, is_mobile, stats
+from sparring.jit import inlined, kernel
+
+INTERFACE = "microrts-unit-view-1"
+ONE = 16
+
+# Channels of each nearby cell. Own and enemy units have one for each type.
+_IS_WALL, _IS_RESOURCE, _OWN, _ENEMY = 0, 1, 2, 8
+_ENEMY_HP, _DAMAGE_COMING, _BUSY_FOR, _ESCAPES, _OWN_CLAIM, _ENEMY_CLAIM, _ENEMY_ARRIVES, _CELL = range(14, 22)
+# A listed unit: offset, closeness, cycles busy, heading, type.
+_ENEMIES, _FRIENDS, _LISTED = 4, 3, 12
+# For staying and for each move: enemies that could hit that cell, those ready first, enemies caught busy, allies.
+_PROSPECT = 4
+_SIDE = 18
+
+(
+    _CELLS,
+    _OWN_TYPE,
+    _SELF,
+    _COLUMN,
+    _ROW,
+    _AGE_RANK,
+    _HOME_RANK,
+    _STOCK,
+    _WORKERS,
+    _SIDES,
+    _GLOBAL,
+    _LIST,
+    _LANDMARKS,
+    _ROUTES,
+    _PROSPECTS,
+    OBSERVATION_SIZE,
+) = itertools.accumulate(
+    [
+        0,
+        NEARBY_COUNT * _CELL,
+        6,
+        7,
+        8,
+        8,
+        4,
+        4,
+        8,
+        8,
+        2 * _SIDE,
+        5,
+        (_ENEMIES + _FRIENDS) * _LISTED,
+        15,
+        10,
+        5 * _PROSPECT,
+    ]
+)
+_OPEN_GROUND_SEARCH = 6  # Beyond this many steps, on a map without walls, straight ahead is a good enough route.
+_FAR = 1 << 20
+
+
+@inlined
+def _byte(value: float) -> int:
+    return int(max(-4 * ONE, min(4 * ONE, value)))
+
+
+@inlined
+def _add(view: np.ndarray, at: int, amount: float) -> None:
+    view[at] = _byte(view[at] + amount)
+
+
+@inlined
+def _point_at(view: np.ndarray, at: int, unit: Any, other: Any) -> None:
+    sign = facing(unit.owner)
+    dx, dy = sign * (other.x - unit.x), sign * (other.y - unit.y)
+    # Steep near zero, where one cell decides a fight.
+    view[at] = _byte(2 * max(-3, min(3, dx)) + 2 * dx)
+    view[at + 1] = _byte(2 * max(-3, min(3, dy)) + 2 * dy)
+    view[at + 2] = 3 * ONE // (2 + distance(unit, other))
+
+
+@kernel
+def observe(match: Match, index: int, view: np.ndarray) -> None:
+    view[:] = 0
+    unit = match.units[index]
+    _describe_nearby(match, unit, view)
+    _describe_self(match, index, view)
+    _describe_sides(match, unit, view)
+    _list_nearest(match, index, view)
+    _describe_landmarks_and_routes(match, unit, view)
+    if is_mobile(unit.type):
+        _describe_prospects(match, index, view)
+
+
+@inlined
+def _describe_nearby(match: Match, unit: Any, view: np.ndarray) -> None:
+    head, seat, sign = match.head, unit.owner, facing(unit.owner)
+    for spot in range(NEARBY_COUNT):
+        if match.grid[unit.cell + sign * (NEARBY[spot, 0] + NEARBY[spot, 1] * head.stride)] == WALL:
+            view[_CELLS + spot * _CELL + _IS_WALL] = ONE
+    for other in match.units[: head.units]:
+        if distance(unit, other) > 8 or not sees(seat, other):
+            continue
+        kind, aim, _, left = known_action(match, seat, other)
+        spot = nearby_index(sign * (other.x - unit.x), sign * (other.y - unit.y))
+        if spot != NONE:
+            at = _CELLS + spot * _CELL
+            if other.type == RESOURCE:
+                view[at + _IS_RESOURCE] = ONE
+            else:
+                view[at + (_OWN if other.owner == seat else _ENEMY) + other.type - BASE] = ONE
+                if is_mobile(other.type):
+                    view[at + _BUSY_FOR] = 2 * min(left, 20)
+                if other.owner != seat:
+                    view[at + _ENEMY_HP] = _byte(4 * (other.hp - 1))
+                    view[at + _ESCAPES] = ONE * (kind == MOVE and left <= stats(head.table, unit.type).attack_time)
+        if kind != ATTACK and not claims_cell(kind):
+            continue
+        x, y = coordinates(match, aim)
+        spot = nearby_index(sign * (x - unit.x), sign * (y - unit.y))
+        at = _CELLS + spot * _CELL
+        if kind == ATTACK:
+            damage = stats(head.table, other.type).damage
+            if aim == unit.cell:
+                _add(view, _SELF + 5, ONE * damage / unit.hp)
+                view[_SELF + 6] = 4 * left
+            elif spot != NONE:
+                _add(view, at + _DAMAGE_COMING, ONE * damage / 2)
+        elif spot != NONE and other.owner == seat:
+            view[at + _OWN_CLAIM] = ONE
+        elif spot != NONE:
+            view[at + _ENEMY_CLAIM] = ONE
+            view[at + _ENEMY_ARRIVES] = 2 * min(left, 20)
+
+
+@inlined
+def _describe_self(match: Match, index: int, view: np.ndarray) -> None:
+    head, unit = match.head, match.units[index]
+    x, y = (unit.x, unit.y) if unit.owner == 0 else (head.width - 1 - unit.x, head.height - 1 - unit.y)
+    view[_OWN_TYPE + unit.type - BASE] = ONE
+    view[_SELF] = ONE * (unit.load > 0)
+    view[_SELF + 1] = _byte(ONE - ONE * unit.hp / stats(head.table, unit.type).hp)
+    view[_SELF + 2] = ONE * unit.owner  # Bots are not symmetric, and the first seat wins ties.
+    view[_SELF + 3], view[_SELF + 4] = ONE * x // head.width, ONE * y // head.height
+    view[_COLUMN + 8 * x // head.width] = view[_ROW + 8 * y // head.height] = ONE
+    if unit.type == WORKER:
+        # Workers share one policy; their ranks let them take different jobs.
+        home_x, home_y = coordinates(match, head.home[unit.owner])
+        from_home = abs(unit.x - home_x) + abs(unit.y - home_y)
+        older = nearer = 0
+        for position in range(head.units):
+            other = match.units[position]
+            if other.type == WORKER and other.owner == unit.owner:
+                older += position < index
+                nearer += 2 * (abs(other.x - home_x) + abs(other.y - home_y)) + (position >= index) <= 2 * from_home
+        view[_AGE_RANK + min(older, 3)] = view[_HOME_RANK + min(nearer, 3)] = ONE
+
+
+@inlined
+def _describe_sides(match: Match, unit: Any, view: np.ndarray) -> None:
+    """Each side's units, work in progress, health and advance; then stocks, fields and the clock."""
+    head, seat = match.head, unit.owner
+    home_x, home_y = coordinates(match, head.home[seat])
+    away_x, away_y = coordinates(match, head.home[1 - seat])
+    span = max(1, abs(home_x - away_x) + abs(home_y - away_y))
+    stock, workers, lead, own_fields, enemy_fields = head.stock[seat] + 0, 0, 0.0, 0, 0
+    for other in match.units[: head.units]:
+        if not sees(seat, other):
+            continue
+        to_home, to_away = abs(other.x - home_x) + abs(other.y - home_y), abs(other.x - away_x) + abs(other.y - away_y)
+        if other.type == RESOURCE:
+            own_fields += other.load * (to_home <= to_away)
+            enemy_fields += other.load * (to_home >= to_away)
+            continue
+        own, kind_stats = other.owner == seat, stats(head.table, other.type)
+        at = _SIDES if own else _SIDES + _SIDE
+        lead += (1 if own else -1) * kind_stats.cost * other.hp / kind_stats.hp
+        workers += own and other.type == WORKER
+        _add(view, at + other.type - BASE, 4 if other.type == WORKER else 8)
+        kind, _, product, left = known_action(match, seat, other)
+        if kind == PRODUCE:
+            stock -= stats(head.table, product).cost * own
+            _add(view, at + 6 + product - BASE, 8 + ONE - ONE * left / stats(head.table, product).build_time)
+        if is_mobile(other.type):
+            advance = _byte(max(0, ONE - ONE * (to_away if own else to_home) / span))
+            view[at + 12] = max(view[at + 12], advance)
+            _add(view, at + 13, advance // 3)
+            _add(view, at + 14, 8 * (other.load > 0))
+            _add(view, at + 15, 8 * (kind == HARVEST))
+        else:
+            _add(view, at + 16 + other.type - BASE, ONE - ONE * other.hp / kind_stats.hp)
+    view[_STOCK + max(0, min(stock, 7))] = view[_WORKERS + min(workers, 7)] = ONE
+    view[_GLOBAL] = 0 if head.fog else _byte(2 * head.stock[1 - seat])
+    view[_GLOBAL + 1], view[_GLOBAL + 2] = min(own_fields, 64) // 2, min(enemy_fields, 64) // 2
+    view[_GLOBAL + 3] = _byte(2 * lead)
+    view[_GLOBAL + 4] = 2 * ONE * head.time // (head.time + 400)
+
+
+@inlined
+def _list_nearest(match: Match, index: int, view: np.ndarray) -> None:
+    """The closest enemies of any type, then the closest friends that can move."""
+    head, unit = match.head, match.units[index]
+    seat, previous = unit.owner, -1
+    for entry in range(_ENEMIES + _FRIENDS):
+        owner = 1 - seat if entry < _ENEMIES else seat
+        if entry == _ENEMIES:
+            previous = -1
+        best = _FAR * _FAR
+        for position in range(head.units):
+            other = match.units[position]
+            rank = distance(unit, other) * _FAR + position
+            suits = (other.owner == owner) & (position != index) & ((owner != seat) | is_mobile(other.type))
+            best = min(best, rank if suits & (rank > previous) & sees(seat, other) else best)
+        previous = best
+        if best == _FAR * _FAR:
+            continue
+        other, at = match.units[best % _FAR], _LIST + entry * _LISTED
+        _point_at(view, at, unit, other)
+        view[at + 6 + other.type - BASE] = ONE
+        kind, aim, _, left = known_action(match, seat, other)
+        if is_mobile(other.type):
+            view[at + 3] = 2 * min(left, 20)
+        if kind == MOVE:
+            step = facing(seat) * (aim - other.cell)
+            view[at + (4 if abs(step) == 1 else 5)] = ONE if step > 0 else -ONE
+
+
+@inlined
+def _describe_landmarks_and_routes(match: Match, unit: Any, view: np.ndarray) -> None:
+    """Where the nearest field and buildings are, and which moves lead to an enemy and to a worker's next stop."""
+    head, seat = match.head, unit.owner
+    mobile = is_mobile(unit.type)
+    if mobile:
+        flood(match, unit, ANY_DEPTH if head.has_walls else _OPEN_GROUND_SEARCH, NONE, 0)
+    errand = NONE if unit.type != WORKER else BASE if unit.load > 0 else RESOURCE
+    enemy_cell, enemy_steps, errand_cell, errand_steps = head.home[1 - seat] + 0, 2 * _FAR, NONE, 2 * _FAR
+    for other in match.units[: head.units]:
+        if not sees(seat, other):
+            continue
+        hostile = other.owner == 1 - seat
+        if other.type <= BARRACKS and other.cell != unit.cell:
+            at = _LANDMARKS + 3 * (other.type + 2 * hostile)
+            if view[at + 2] == 0 or 3 * ONE // (2 + distance(unit, other)) > view[at + 2]:
+                _point_at(view, at, unit, other)
+        if mobile and (hostile or other.type == errand):
+            steps = steps_to(match, other.cell)
+            steps = _FAR + distance(unit, other) if steps == NONE else steps
+            if hostile and steps < enemy_steps:
+                enemy_cell, enemy_steps = other.cell, steps
+            elif not hostile and steps < errand_steps:
+                errand_cell, errand_steps = other.cell, steps
+    if mobile:
+        _describe_route(match, unit, enemy_cell, view, _ROUTES)
+    if errand_cell != NONE:
+        _describe_route(match, unit, errand_cell, view, _ROUTES + 5)
+
+
+@inlined
+def _describe_route(match: Match, unit: Any, cell: int, view: np.ndarray, at: int) -> None:
+    steps, moves = steps_to(match, cell), first_moves_to(match, cell)
+    if steps == NONE:
+        x, y = coordinates(match, cell)
+        steps = max(abs(x - unit.x) + abs(y - unit.y), _OPEN_GROUND_SEARCH + 1)
+        moves = (y < unit.y) | (x > unit.x) << 1 | (y > unit.y) << 2 | (x < unit.x) << 3
+    for direction in range(4):
+        view[at + turned(unit.owner, direction)] = ONE * (moves >> direction & 1)
+    view[at + 4] = 4 * ONE // (2 + steps)
+
+
+@inlined
+def _describe_prospects(match: Match, index: int, view: np.ndarray) -> None:
+    """Who would strike first if the unit stayed or stepped, with every other unit at the end of its present move."""
+    head, unit = match.head, match.units[index]
+    seat, own = unit.owner, stats(head.table, unit.type)
+    for position in range(head.units):
+        other = match.units[position]
+        if not is_mobile(other.type) or distance(unit, other) > 6 or position == index or not sees(seat, other):
+            continue
+        kind, aim, _, left = known_action(match, seat, other)
+        x, y = coordinates(match, aim if kind == MOVE else other.cell)
+        reach = stats(head.table, other.type).range
+        for option in range(5):
+            dx, dy, arrival = x - unit.x, y - unit.y, 0
+            if option < 4:
+                direction = turned(seat, option)
+                dx, dy, arrival = dx - STEP_X[direction], dy - STEP_Y[direction], own.move_time
+            at = _PROSPECTS + option * _PROSPECT
+            if other.owner == seat:
+                if within(dx, dy, 2):
+                    _add(view, at + 3, ONE // 2)
+                continue
+            if within(dx, dy, reach):
+                _add(view, at, ONE)
+                _add(view, at + 1, ONE * (left <= arrival))
+            if within(dx, dy, own.range) and left > arrival:
+                _add(view, at + 2, ONE)

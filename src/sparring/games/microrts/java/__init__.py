@@ -1,0 +1,1 @@
+"""The original Java engine and its bots, as a second back end."""

@@ -1,0 +1,43 @@
+"""The Java bots, under the names that Gym-microRTS gives them."""
+
+from typing import Any
+
+from sparring.errors import SparringError
+from sparring.games.microrts.java.runtime import java_class
+
+PREFIX = "java:"
+_CLASSES = {
+    "passiveAI": "ai.PassiveAI",
+    "randomAI": "ai.RandomBiasedSingleUnitAI",
+    "randomBiasedAI": "ai.RandomBiasedAI",
+    "workerRushAI": "ai.abstraction.WorkerRush",
+    "lightRushAI": "ai.abstraction.LightRush",
+    "heavyRushAI": "ai.abstraction.HeavyRush",
+    "rangedRushAI": "ai.abstraction.RangedRush",
+    "POWorkerRush": "ai.abstraction.partialobservability.POWorkerRush",
+    "POLightRush": "ai.abstraction.partialobservability.POLightRush",
+    "POHeavyRush": "ai.abstraction.partialobservability.POHeavyRush",
+    "PORangedRush": "ai.abstraction.partialobservability.PORangedRush",
+    "coacAI": "ai.coac.CoacAI",
+    "mayari": "mayariBot.mayari",
+    "naiveMCTSAI": "ai.mcts.naivemcts.NaiveMCTS",
+    "droplet": "GNS.Droplet",
+    "tiamat": "ai.competition.tiamat.Tiamat",
+    "izanagi": "ai.competition.IzanagiBot.Izanagi",
+    "mixedBot": "ai.JZ.MixedBot",
+    "guidedRojoA3N": "ai.competition.GRojoA3N.GuidedRojoA3N",
+}
+_FAIL_UNDER_FOG = ("coacAI", "mayari")
+
+
+def check_bot(player: str, *, fog: bool) -> None:
+    name = player.removeprefix(PREFIX)
+    if name not in _CLASSES:
+        raise SparringError(f"Unknown player {player!r}. The Java bots are: {', '.join(_CLASSES)}.")
+    if fog and name in _FAIL_UNDER_FOG:
+        raise SparringError(f"{player} cannot play under fog. Try java:POWorkerRush or java:POLightRush.")
+    java_class(_CLASSES[name])
+
+
+def new_bot(player: str, unit_table: Any) -> Any:
+    return java_class(_CLASSES[player.removeprefix(PREFIX)])(unit_table)

@@ -1,0 +1,1 @@
+"""How a policy improves: pure functions of arrays and tensors."""

@@ -1,0 +1,1 @@
+"""Running matches between players, for results or for experience."""

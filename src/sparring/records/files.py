@@ -1,0 +1,47 @@
+"""Write files so that a crash leaves the old version or the new one, and read versioned headers."""
+
+import json
+import os
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from sparring.errors import SparringError
+
+Model = TypeVar("Model", bound=BaseModel)
+PARTIAL_SUFFIX = ".partial"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{where}: {message}" if where else message
+
+
+def parse_header(model: type[Model], content: bytes, path: Path) -> Model:
+    """Check JSON against a model whose `format` and `version` defaults say what this release writes."""
+    kind, newest = model.model_fields["format"].default, model.model_fields["version"].default
+    try:
+        fields = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise SparringError(f"{path} is damaged: {error}") from error
+    if not isinstance(fields, dict) or fields.get("format") != kind:
+        raise SparringError(f"{path} is not a {kind}.")
+    version = fields.get("version")
+    if isinstance(version, int) and version > newest:
+        raise SparringError(f"{path} is a {kind} of version {version}; this release reads {newest}. Upgrade sparring.")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        raise SparringError(f"{path} is damaged: {first_problem(error)}") from error

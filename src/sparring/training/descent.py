@@ -1,0 +1,62 @@
+"""One gradient step, shared among the workers, and the optimiser's state as plain arrays."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sparring.errors import SparringError
+from sparring.training.workers import Workers
+
+# Takes a shard's number; returns that shard's mean loss, and figures to log.
+ShardLoss = Callable[[int], tuple[Tensor, Tensor]]
+
+
+class Descent:
+    def __init__(
+        self, parameters: Sequence[Tensor], workers: Workers, *, max_norm: float, weight_decay: float = 0.0
+    ) -> None:
+        self._parameters, self._workers, self._max_norm = list(parameters), workers, max_norm
+        self._adam = torch.optim.AdamW(self._parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
+
+    def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
+        """Descend the mean of the shards' losses, and return the mean of their figures."""
+
+        def differentiate(shard: int) -> tuple[Sequence[Tensor], Tensor]:
+            loss, figures = loss_of(shard)
+            return torch.autograd.grad(loss / shards, self._parameters), figures.detach()
+
+        (gradients, figures), *others = self._workers.map(differentiate, range(shards))
+        for more_gradients, more_figures in others:
+            for gradient, more in zip(gradients, more_gradients, strict=True):
+                gradient += more
+            figures = figures + more_figures
+        for parameter, gradient in zip(self._parameters, gradients, strict=True):
+            parameter.grad = gradient.contiguous()
+        if not torch.nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True).isfinite():
+            raise SparringError("Training diverged: a gradient is not finite. The run keeps its last saved state.")
+        self._adam.param_groups[0]["lr"] = learning_rate
+        self._adam.step()
+        return figures / shards
+
+    def state(self) -> dict[str, np.ndarray]:
+        """The parameters and Adam's moments."""
+        tensors = {f"{index}.value": parameter for index, parameter in enumerate(self._parameters)}
+        for index, moments in self._adam.state_dict()["state"].items():
+            tensors |= {f"{index}.{key}": tensor for key, tensor in moments.items()}
+        return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        moments: dict[int, dict[str, Tensor]] = {}
+        for name, array in state.items():
+            index, key = name.split(".")
+            if key == "value":
+                self._parameters[int(index)].data.copy_(torch.tensor(array))
+            else:
+                moments.setdefault(int(index), {})[key] = torch.tensor(array)
+        self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
+
+
+def gather(columns: Sequence[np.ndarray], rows: np.ndarray, device: torch.device) -> list[Tensor]:
+    return [torch.from_numpy(column.take(rows, axis=0)).to(device) for column in columns]

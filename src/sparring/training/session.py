@@ -1,0 +1,111 @@
+"""What the stages of a run share while it trains: its state, its budget, saving, and news of progress."""
+
+import contextlib
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from torch.utils.tensorboard import SummaryWriter
+
+from sparring.agents.agent import Agent, Architecture
+from sparring.agents.network import Network
+from sparring.games.protocol import Game
+from sparring.training.run_folder import RunFolder, RunState, Tensors
+from sparring.training.workers import Workers
+
+_SECONDS_BETWEEN_SAVES = 30
+
+
+@dataclass(frozen=True)
+class Progress:
+    phase: str
+    done: float  # The share of the budget.
+    seconds_left: float
+    steps: int
+    steps_per_second: float
+    players: int
+    scores: Mapping[str, float]  # The latest, against fixed opponents.
+
+
+class Session:
+    def __init__(
+        self,
+        game: Game,
+        folder: RunFolder,
+        state: RunState,
+        workers: Workers,
+        board: SummaryWriter,
+        on_progress: Callable[[Progress], None] | None,
+    ) -> None:
+        self.game, self.folder, self.state, self.workers, self.recipe = game, folder, state, workers, state.recipe
+        self.random = np.random.default_rng([self.recipe.seed, state.steps])
+        self.scores: dict[str, float] = {}
+        self.saved = folder.load_tensors(state)
+        self._board, self._on_progress = board, on_progress
+        self._stop = threading.Event()
+        self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
+        self._ticked = 0.0
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
+        self._ticked = time.monotonic()
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        previous = {number: signal.signal(number, lambda *_: self._stop.set()) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in previous.items():
+                signal.signal(number, handler)
+
+    @property
+    def budget(self) -> float:
+        """In steps if the recipe gives them, else in seconds."""
+        return self.recipe.budget.steps or 60 * self.recipe.budget.minutes
+
+    @property
+    def spent(self) -> float:
+        return self.state.steps if self.recipe.budget.steps else self.state.seconds
+
+    def new_network(self, agent: Agent | None = None) -> Network:
+        spec = self.game.spec
+        architecture = Architecture(
+            observation_size=spec.observation_size,
+            observation_scale=spec.observation_scale,
+            hidden=tuple(self.recipe.network.hidden),
+            actions=spec.actions,
+        )
+        network = Network(architecture, seed=self.recipe.seed, bfloat16=self.workers.bfloat16)
+        if agent is not None:
+            network.become(agent)
+        return network.to(self.workers.device)
+
+    def log(self, group: str, figures: Mapping[str, float]) -> None:
+        for name, figure in figures.items():
+            self._board.add_scalar(f"{group}/{name}", figure, self.state.steps)
+
+    def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
+        """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
+        state, now = self.state, time.monotonic()
+        state.seconds += now - self._ticked
+        state.steps += steps
+        self._ticked = now
+        if self._on_progress:
+            speed = (state.steps - self._started[1]) / max(state.seconds - self._started[0], 1e-9)
+            left = max(0.0, self.budget - self.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
+            players = len(state.league.members) if state.league else 0
+            done = min(1.0, self.spent / self.budget)
+            self._on_progress(Progress(phase, done, left, state.steps, speed, players, dict(self.scores)))
+        stopping = self._stop.is_set()
+        if stopping or state.seconds - self._saved_at >= _SECONDS_BETWEEN_SAVES:
+            self.save(tensors())
+        if stopping:
+            raise KeyboardInterrupt
+
+    def save(self, tensors: Tensors) -> None:
+        self.folder.save(self.state, tensors)
+        self._saved_at = self.state.seconds
+        self._board.flush()
