@@ -1,4 +1,4 @@
-"""Record the default demos: the two competition winners and the four Java rushes, on one built-in map.
+"""Record the default demos: the two competition winners and six of the engine's scripts, on one built-in map.
 
 Usage: python -m benchmarks.record_demos MAP FOLDER
 """
@@ -16,6 +16,8 @@ PAIRS = [
     *((strong, rush, 50) for strong in (MAYARI, COAC) for rush in (HEAVY, RANGED)),
     *((WORKER, rush, 60) for rush in (WORKER, LIGHT, HEAVY, RANGED)),
     *((LIGHT, rush, 60) for rush in (HEAVY, RANGED)),
+    # Opponents that keep many workers at home, as trained agents do and the rushes do not.
+    *((strong, other, 60) for strong in (MAYARI, COAC) for other in ("java:economyRushAI", "java:workerDefenseAI")),
 ]
 # The time limit keeps stalemates from filling the files. Games on the small map are short, so there are more.
 MAPS = {"8x8": (1000, 3), "16x16": (2500, 1)}

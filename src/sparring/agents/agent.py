@@ -1,12 +1,13 @@
 """A trained policy with fixed weights. It acts in one compiled call, without torch and without the GIL."""
 
 import itertools
+import math
 
 import numpy as np
 from pydantic import BaseModel, Field, PositiveInt
 
 from sparring.agents.policy import Choices
-from sparring.agents.sparse import accumulate, working_memory
+from sparring.agents.sparse import accumulate, aligned_zeros, working_memory
 from sparring.jit import vectorised
 
 
@@ -33,18 +34,25 @@ class Agent:
         if {name: array.shape for name, array in weights.items()} != shapes:
             raise ValueError("the weights do not fit the architecture")
         self.architecture = architecture
-        self._flat = np.concatenate([weights[name].ravel() for name in shapes], dtype=np.float32)
+        ends = np.cumsum([math.prod(shape) for shape in shapes.values()])
+        self._flat = np.concatenate([weights[name].ravel() for name in shapes], out=aligned_zeros(ends[-1]))
         self._flat.flags.writeable = False
         if not np.isfinite(self._flat).all():
             raise ValueError("some weights are not finite")
         self._sizes = np.array([architecture.observation_size, *architecture.hidden])
         self._longest = max(*architecture.hidden, architecture.actions, architecture.observation_size)
-        ends = np.cumsum([np.prod(shape) for shape in shapes.values()])
         parts = np.split(self._flat, ends[:-1])
         self.weights = {name: part.reshape(shape) for (name, shape), part in zip(shapes.items(), parts, strict=True)}
 
+    def at_temperature(self, temperature: float) -> "Agent":
+        """A copy with its logits divided by `temperature`: below 1, it strays less from its likeliest action."""
+        weights = {name: array.copy() for name, array in self.weights.items()}
+        for name in ("head.weight", "head.bias"):
+            weights[name][: self.architecture.actions] /= temperature
+        return Agent(self.architecture, weights)
+
     def act(self, observation: np.ndarray, mask: np.ndarray, rows: np.ndarray, luck: np.ndarray, out: Choices) -> None:
-        memory = np.empty((2, self._longest), np.float32)
+        memory = aligned_zeros(2, -(-self._longest // 16) * 16)
         scale, nonzero = self.architecture.observation_scale, working_memory(self._longest)
         _act(self._flat, self._sizes, scale, observation, mask, rows, luck, *out, memory, nonzero)
 

@@ -1,8 +1,8 @@
 """The trainable form of an `Agent`."""
 
+import contextlib
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -17,13 +17,13 @@ class _SparseAffine(torch.autograd.Function):
     def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, scale: float) -> Tensor:
         out = torch.empty(len(inputs), len(bias))
         context.inputs, context.scale = inputs.numpy(), scale
-        arrays = (tensor.detach().numpy() for tensor in (inputs, weight, bias))
-        sparse.affine(*arrays, scale, out.numpy(), sparse.working_memory(len(weight)))  # type: ignore[call-arg]
+        memory = sparse.working_memory(len(weight))
+        sparse.affine(context.inputs, weight.detach().numpy(), bias.detach().numpy(), scale, out.numpy(), memory)
         return out
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor, None]:  # type: ignore[override]
-        gradient = np.zeros((context.inputs.shape[1], upstream.shape[1]), np.float32)
+    def backward(context: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor, None]:
+        gradient = sparse.aligned_zeros(context.inputs.shape[1], upstream.shape[1])
         rows = upstream.contiguous().numpy()
         sparse.weight_gradient(context.inputs, rows, context.scale, gradient, sparse.working_memory(0))
         return None, torch.from_numpy(gradient), upstream.sum(0), None
@@ -32,7 +32,7 @@ class _SparseAffine(torch.autograd.Function):
 class Network(nn.Module):
     def __init__(self, architecture: Architecture, *, seed: int = 0, bfloat16: bool = False) -> None:
         super().__init__()
-        self.architecture, self.bfloat16 = architecture, bfloat16
+        self.architecture, self._half_precision = architecture, bfloat16
         generator = torch.Generator().manual_seed(seed)
         shapes = [architecture.shapes()[f"weights.{layer}"] for layer in range(len(architecture.hidden))]
         self.weights = nn.ParameterList(
@@ -52,7 +52,7 @@ class Network(nn.Module):
         else:
             hidden = torch.addmm(bias, observation.float(), weight, alpha=scale)
         hidden = (hidden if style is None else hidden + style).relu_()
-        with torch.autocast(device, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(device, torch.bfloat16) if self._half_precision else contextlib.nullcontext():
             for weight, bias in later:
                 hidden = torch.addmm(bias, hidden, weight).relu_()
         # The head stays in full precision: PPO's ratios are small differences of logits.

@@ -4,6 +4,8 @@ Observations are mostly zeros, and so are activations after a ReLU. On a CPU, ad
 matter is several times faster than a dense product.
 """
 
+import math
+
 import numpy as np
 
 from sparring.jit import vectorised
@@ -54,6 +56,14 @@ def weight_gradient(
         stop = start + _ROWS_IN_CACHE
         for feature in range(len(out)):
             accumulate(inputs[start:stop, feature], upstream[start:stop], out[feature], scale, nonzero)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """float32 that starts on a cache line. Vector loads that straddle two lines cost double."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 16, np.float32)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size].reshape(shape)
 
 
 def working_memory(*lengths: int) -> np.ndarray:

@@ -96,7 +96,8 @@ def _state_to_train(
 ) -> RunState:
     spec = game.spec
     if stored is None:
-        recipe = resolve_recipe(spec, [game.recipe_defaults, *layers])
+        defaults = {key: table for key, table in game.recipe_defaults.items() if demos is None or key != "imitation"}
+        recipe = resolve_recipe(spec, [defaults, *layers])
         return RunState(game=spec.name, variant=spec.variant, recipe=recipe, demos=demos)
     advice = "Choose another --out for a new run."
     if stored.variant != spec.variant:

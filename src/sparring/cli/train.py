@@ -65,6 +65,8 @@ def train(
 
 
 def _describe(progress: "Progress") -> list[str]:
+    if progress.phase == "preparing":
+        return ["preparing (the first use compiles for about a minute)"]
     left = datetime.timedelta(seconds=round(progress.seconds_left))
     parts = [progress.phase, f"{progress.steps:,} steps", f"{progress.steps_per_second:,.0f} steps/s", f"{left} left"]
     lines = [", ".join([*parts, f"{progress.players} players"] if progress.players else parts)]

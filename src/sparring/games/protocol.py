@@ -76,7 +76,7 @@ class Game(Protocol):
 
     @property
     def recipe_defaults(self) -> dict[str, Any]:
-        """Training settings that suit this game, in the shape of a recipe."""
+        """Training settings that suit this game, in the shape of a recipe. Its `imitation` is for the default demos."""
 
     @property
     def default_demos(self) -> Path | None: ...

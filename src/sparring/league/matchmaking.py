@@ -1,6 +1,6 @@
 """Choose opponents for learners (Vinyals et al. 2019, Methods, multi-agent learning).
 
-A score is always the learner's. The answer is a whole distribution rather than one draw, so it can be tested exactly and
+A score is always the learner's. The answer is a whole distribution, not one draw, so it can be tested exactly and
 handed to workers. Anchors and rechecks are additions: without them, a style that was once beaten is never met again,
 and the learner forgets how to beat it.
 """
@@ -14,6 +14,7 @@ from sparring.league.settings import Matchmaking, Weighting
 
 Odds = dict[str, float]
 
+_EVEN_PART = 1 / 3  # Of the anchors' share. The rest goes to those that are hard to beat.
 _OUTCLASSED = 0.3
 _MASTERED = 0.7
 _EXPLOITER_STRUGGLES = 0.2
@@ -25,7 +26,7 @@ def opponent_odds(league: League, learner: Member, settings: Matchmaking) -> Odd
     mains = league.learners("main")
     if learner.role == "main_exploiter":
         return _mix([(1.0, _against_main(league, learner, main)) for main in mains])
-    usual = [(settings.past, prioritised(league, learner, league.frozen(), settings.weighting))]
+    usual = [(settings.past, prioritised(league, learner, league.past(settings), settings.weighting))]
     for main in mains:
         self_play = _self_play(league, learner, main)
         usual.append((settings.self_play / len(mains), self_play))
@@ -34,8 +35,8 @@ def opponent_odds(league: League, learner: Member, settings: Matchmaking) -> Odd
     anchor_share = settings.anchors if anchors else 0.0
     return _mix(
         [
-            (anchor_share / 2, prioritised(league, learner, anchors, "uniform")),
-            (anchor_share / 2, prioritised(league, learner, anchors, "hard")),
+            (anchor_share * _EVEN_PART, prioritised(league, learner, anchors, "uniform")),
+            (anchor_share * (1 - _EVEN_PART), prioritised(league, learner, anchors, "hard")),
             (settings.recheck, _stalest(league, learner)),
             (1 - anchor_share - settings.recheck, _mix(usual)),
         ]

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from sparring.league.payoffs import Payoffs, Record
-from sparring.league.settings import LeagueSettings
+from sparring.league.settings import LeagueSettings, Matchmaking
 
 Role = Literal["main", "main_exploiter", "league_exploiter", "anchor"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # It also names a folder.
@@ -41,6 +41,10 @@ class League(BaseModel):
     def frozen(self, role: Role | None = None) -> list[Member]:
         return [m for m in self.members.values() if m.frozen and role in (None, m.role)]
 
+    def past(self, settings: Matchmaking) -> list[Member]:
+        """The frozen players that main agents draw from. Without a share of their own, anchors are not among them."""
+        return [m for m in self.frozen() if settings.anchors or m.role != "anchor"]
+
     def snapshots_of(self, learner: Member) -> list[Member]:
         return [m for m in self.members.values() if m.learner == learner.name]
 
@@ -60,7 +64,8 @@ class League(BaseModel):
         beats_the_past = player.role == "main" and not player.frozen and opponent.frozen and score > 0.5
         if beats_the_past and settings.matchmaking.weighting == "quality":
             # Berner et al. 2019, Appendix N: q -= rate / (N p), where p is the softmax of q.
-            ratios = [math.exp(min(other.quality - opponent.quality, 5.0)) for other in self.frozen()]
+            past = self.past(settings.matchmaking)
+            ratios = [math.exp(min(other.quality - opponent.quality, 5.0)) for other in past]
             opponent.quality -= _QUALITY_RATE * sum(ratios) / len(ratios)
 
     def snapshot(self, learner: Member) -> Member:
@@ -68,7 +73,7 @@ class League(BaseModel):
         copy = learner.model_copy()
         copy.name = f"{learner.name}-{len(self.snapshots_of(learner)):03}"
         copy.frozen, copy.learner, copy.since = True, learner.name, self.clock
-        copy.quality = max((member.quality for member in self.frozen()), default=0.0)
+        copy.quality = max((member.quality for member in self.frozen(learner.role)), default=0.0)
         for other in self.members:
             points, games, measured_at = self.payoffs.record(learner.name, other)
             if games > 0:

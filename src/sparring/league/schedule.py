@@ -60,9 +60,9 @@ def restart_source(
 
 
 def fresh_start(league: League, random: np.random.Generator) -> Member:
-    """An imitated style, the likelier the more it troubles the main agent; without demos, that agent's first weights."""
+    """An imitated style, the likelier the more it troubles the main agent; without demos, the first weights."""
     main, anchors = league.learners("main")[0], league.frozen("anchor")
     if not anchors:
         return league.snapshots_of(main)[0]
-    trouble = np.array([league.score(anchor, main) for anchor in anchors])
+    trouble = np.array([league.score(anchor, main) for anchor in anchors]) ** 2
     return anchors[random.choice(len(anchors), p=trouble / trouble.sum())]

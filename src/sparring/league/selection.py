@@ -20,7 +20,7 @@ def best_snapshot(league: League, settings: LeagueSettings) -> Member:
 
 
 def pairs_to_measure(league: League) -> list[tuple[Member, Member]]:
-    """The games most likely to change the choice: snapshots that might be best, against those that might be their worst."""
+    """The games most likely to change the choice: each snapshot that might be best, against its likeliest worst."""
     frozen = league.frozen()
     bounds = {
         candidate.name: {other.name: _bounds(league, candidate, other) for other in frozen if other is not candidate}

@@ -1,4 +1,4 @@
-"""The league's part of a recipe. Defaults follow the Methods of Vinyals et al. 2019, where that paper has the setting."""
+"""The league's part of a recipe. Defaults follow the Methods of Vinyals et al. 2019, where it has the setting."""
 
 from typing import Annotated, Literal, Self
 
@@ -17,7 +17,7 @@ class Settings(BaseModel):
 class Matchmaking(Settings):
     """Whom main agents play. Anchors and rechecks take their shares first; the other three divide what is left."""
 
-    anchors: Share = 0.25
+    anchors: Share = 0.35
     recheck: Share = 0.05
     self_play: Share = 0.35
     past: Share = 0.5
@@ -37,7 +37,7 @@ class LeagueSettings(Settings):
     main_agents: int = Field(default=1, ge=1, le=64)
     main_exploiters: int = Field(default=1, ge=0, le=64)
     league_exploiters: int = Field(default=1, ge=0, le=64)
-    exploiter_share: float = Field(default=0.2, gt=0, lt=1)
+    exploiter_share: float = Field(default=0.15, gt=0, lt=1)
     snapshots: int = Field(default=16, ge=1, le=10_000)
     gate_score: Share = 0.7
     gate_games: int = Field(default=30, ge=1)

@@ -8,7 +8,7 @@ _Z_95 = 1.959964
 
 
 def wilson_interval(mean: float, games: float, z: float = _Z_95) -> tuple[float, float]:
-    """Wilson's score interval. No score in [0, 1] varies more than a coin does, so with draws it errs on the wide side."""
+    """Wilson's score interval. No score in [0, 1] varies more than a coin, so with draws it is a little wide."""
     centre = (mean + z * z / (2 * games)) / (1 + z * z / games)
     half = z / (games + z * z) * (games * max(mean * (1 - mean), 0.0) + z * z / 4) ** 0.5
     return max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))

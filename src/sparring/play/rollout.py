@@ -10,6 +10,8 @@ from sparring.games.protocol import Game, Step
 from sparring.play.table import Player, Table
 
 LAST = -1
+# One draw serves a run of matches, so that the few networks in play at once stay in the processor's cache.
+_DRAWS_IN_PLAY = 8
 
 
 class Experience(NamedTuple):
@@ -59,6 +61,7 @@ class Actor:
         self._latest = _Latest()
         self._opponents = [""] * places
         self._vacant = list(range(places))
+        self._lineup: list[str] = []
         self._learning = np.zeros((places, 2), bool)
         self._open = np.full((places, 2), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)
@@ -75,14 +78,14 @@ class Actor:
         )
 
     def roll(self, learner: Player, odds: dict[str, float], policy_of: Callable[[str], Policy]) -> Rollout:
-        """Play until the quota of decisions is met. Each new match draws its opponent by name, with the given odds.
+        """Play until the quota of decisions is met. New matches draw their opponents by name, with the given odds.
 
         Against itself the learner learns from both seats. Any other opponent keeps its weights for the whole match.
         """
         assert learner.policy is not None
         self._latest.policy = learner.policy
         own = Player(learner.name, self._latest)
-        names, thresholds = list(odds), np.cumsum(list(odds.values()))
+        names, chances = list(odds), list(odds.values())
         self._carry_over()
         quota = self._rows + self._decisions
         outcomes: list[Outcome] = []
@@ -90,7 +93,10 @@ class Actor:
         # Matches can end with no decision at all, so endings count towards a limit too.
         while self._rows < quota and len(outcomes) < self._decisions:
             for place in self._vacant:
-                name = names[thresholds.searchsorted(self._random.random() * thresholds[-1], side="right")]
+                if not self._lineup:
+                    drawn = names[self._random.choice(len(names), p=chances)]
+                    self._lineup = [drawn] * -(-len(self._opponents) // _DRAWS_IN_PLAY)
+                name = self._lineup.pop()
                 self._start(place, own, own if name == own.name else Player(name, policy_of(name)))
             step, choices = self._table.step()
             self._store_decisions(step, choices)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class Demos:
     def __init__(self, game: Game, paths: Sequence[Path], max_styles: int) -> None:
         self._games: list[_Demo] = []
         scores = defaultdict(list)
-        for path in (file for path in paths for file in find_recordings(path)):
+        for path in dict.fromkeys(file for given in paths for file in find_recordings(given)):
             recording = read_recording(path)
             try:
                 source = game.demonstrations(recording)
@@ -50,7 +51,7 @@ class Demos:
         by_games = sorted(scores, key=lambda name: -len(scores[name]))
         if len(by_games) > max_styles:
             scores[OTHERS] = [score for name in by_games[max_styles - 1 :] for score in scores.pop(name)]
-        self.styles = sorted(scores, key=lambda name: -wilson_interval(np.mean(scores[name]), len(scores[name]))[0])
+        self.styles = sorted(scores, key=lambda name: -wilson_interval(fmean(scores[name]), len(scores[name]))[0])
 
     def __len__(self) -> int:
         return len(self._games)

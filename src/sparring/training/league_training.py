@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.network import Network
 from sparring.agents.storage import load_agent, save_agent
 from sparring.league import schedule, selection
 from sparring.league.matchmaking import opponent_odds
@@ -28,7 +29,9 @@ def open_league(session: Session, clones: dict[str, Agent]) -> None:
     league = found_league(recipe.league, list(clones))
     anchors = {anchor.style: anchor for anchor in league.frozen("anchor")}
     for style, clone in clones.items():
-        save_agent(clone, spec, folder.agent_folder(anchors[style].name))
+        # A clone's doubts are not its model's mistakes: sampled coolly, it plays more like the player it imitates.
+        anchor = clone.at_temperature(recipe.imitation.anchor_temperature)
+        save_agent(anchor, spec, folder.agent_folder(anchors[style].name))
     style = recipe.imitation.start_from or next(iter(clones), "")
     for main in league.learners("main"):
         if clones:
@@ -60,11 +63,14 @@ class LeagueTraining:
         league.clock = session.spent - session.state.league_began
         while league.clock < span:
             self._train_one(span)
-        for main in league.learners("main"):
-            if main.steps > league.snapshots_of(main)[-1].steps:
-                self._freeze(main)
+        if session.state.finished_at == session.state.steps:
+            return
+        for learner in league.learners():
+            if learner.steps > max((snapshot.steps for snapshot in league.snapshots_of(learner)), default=0):
+                self._freeze(learner)
         if choosing:
             self._measure_contenders(choosing)
+        session.state.finished_at = session.state.steps
         session.save(self._tensors())
 
     def _train_one(self, span: float) -> None:
@@ -133,10 +139,16 @@ class LeagueTraining:
     def _new_learner(self, member: Member) -> Learner:
         session = self._session
         assert member.origin is not None
-        network = session.new_network(self._frozen_agent(member.origin))
-        teacher = session.new_network(self._frozen_agent(member.teacher)) if member.teacher else None
+        network = self._network_from(member.origin)
+        teacher = self._network_from(member.teacher) if member.teacher else None
         random = session.random.spawn(1)[0]
         return Learner(member.name, network, teacher, session.game, session.recipe, session.workers, random)
+
+    def _network_from(self, name: str) -> Network:
+        agent = self._frozen_agent(name)
+        if self._league.members[name].role == "anchor":
+            agent = agent.at_temperature(1 / self._session.recipe.imitation.anchor_temperature)
+        return self._session.new_network(agent)
 
     def _load(self, name: str) -> Agent:
         return load_agent(self._session.folder.agent_folder(name), self._session.game.spec)

@@ -82,17 +82,18 @@ class Learner:
 
     def _samples(self, rollout: Rollout) -> _Samples:
         seen = rollout.experience
-        advantage = advantages(
+        estimate = functools.partial(
+            advantages,
             reward_so_far(seen.tally, self._reward_weights),
             seen.value,
             seen.seconds,
             seen.successor,
             horizon_seconds=self._ppo.horizon_seconds,
-            trace_seconds=self._ppo.trace_seconds,
         )
-        return _Samples(
-            seen.observation, seen.mask, seen.action, seen.log_probability, advantage, advantage + seen.value
-        )
+        # A short trace keeps other units' luck out of a decision's credit; a long one carries outcomes back sooner.
+        advantage = estimate(trace_seconds=self._ppo.trace_seconds)
+        target = estimate(trace_seconds=self._ppo.value_trace_seconds) + seen.value
+        return _Samples(seen.observation, seen.mask, seen.action, seen.log_probability, advantage, target)
 
     def _learn(self, samples: list[_Samples], usable: list[np.ndarray], progress: float) -> dict[str, float]:
         ppo = self._ppo
@@ -112,7 +113,7 @@ class Learner:
                 loss_of = functools.partial(self._loss, samples, shards, progress)
                 figures.append(self.descent.step(loss_of, len(shards), rate))
         means = dict(zip(_FIGURES, torch.stack(figures).mean(0).tolist(), strict=True))
-        return means | {"explained_variance": float(1 - advantage.var() / (target.var() + 1e-8))}
+        return means | {"explained_variance": 1 - 2 * means["value_loss"] / (float(target.var()) + 1e-8)}
 
     def _loss(
         self, samples: list[_Samples], shards: tuple[np.ndarray, ...], progress: float, shard: int

@@ -23,7 +23,7 @@ class Compute(Settings):
 
 
 class NetworkSettings(Settings):
-    hidden: list[Annotated[int, Field(ge=1, le=8192)]] = Field(default=[256, 128], min_length=1, max_length=16)
+    hidden: list[Annotated[int, Field(ge=1, le=8192)]] = Field(default=[128, 128], min_length=1, max_length=16)
 
 
 class Imitation(Settings):
@@ -34,6 +34,7 @@ class Imitation(Settings):
     batch: Batch = 1024
     held_out: float = Field(default=0.03, ge=0, le=0.5)
     max_styles: int = Field(default=8, ge=1, le=256)
+    anchor_temperature: float = Field(default=0.5, ge=0.01, le=10)
     start_from: str | None = None
 
 
@@ -45,15 +46,16 @@ class RolloutSettings(Settings):
 
 class PPO(Settings):
     horizon_seconds: Positive = 100.0
-    trace_seconds: Positive = 10.0
-    learning_rate: Positive = 5e-4
+    trace_seconds: Positive = 4.0
+    value_trace_seconds: Positive = 15.0
+    learning_rate: Positive = 1.2e-3
     final_learning_rate: Weight = 5e-5
     batch: Batch = 2048
     epochs: int = Field(default=1, ge=1, le=100)
     clip: Positive = 0.2
     value_weight: Weight = 1.0
-    entropy_weight: Weight = 0.02
-    final_entropy_weight: Weight = 0.005
+    entropy_weight: Weight = 0.01
+    final_entropy_weight: Weight = 0.002
     kl_weight: Weight = 0.02
     final_kl_weight: Weight = 0.005
     kl_sample: Annotated[Share, Field(gt=0)] = 0.25

@@ -1,6 +1,7 @@
 """Build a recipe from layers: the game's defaults, a TOML file, then single settings."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -43,9 +44,9 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested tables as one, with dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tables.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value}
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) and value else {prefix + key: value}
     return flat
 
 
@@ -55,9 +56,11 @@ def resolve_recipe(spec: GameSpec, layers: Iterable[Mapping[str, Any]]) -> Recip
     known = {*settings, *(f"reward.weights.{event}" for event in spec.events)}
     for layer in layers:
         for key, value in flatten(layer).items():
+            if value == {} and any(other.startswith(f"{key}.") for other in known):
+                continue
             if key not in known:
                 raise SparringError(f"Unknown recipe key {key!r}. {_hint(key, known, spec)}")
-            settings[key] = value
+            settings[key] = _as_meant(value)
     tables: dict[str, Any] = {}
     for key, value in settings.items():
         *path, last = key.split(".")
@@ -69,6 +72,13 @@ def resolve_recipe(spec: GameSpec, layers: Iterable[Mapping[str, Any]]) -> Recip
         return Recipe.model_validate(tables)
     except ValidationError as error:
         raise SparringError(f"Bad recipe setting {first_problem(error)}.") from error
+
+
+def _as_meant(value: Any) -> Any:
+    """People write a count as 2e6 and a fraction as .1, which TOML reads as a float and not at all."""
+    if isinstance(value, str) and re.fullmatch(r"-?(\.\d+|\d+\.)", value):
+        value = float(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _hint(key: str, known: set[str], spec: GameSpec) -> str:

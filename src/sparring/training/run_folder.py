@@ -36,6 +36,7 @@ class RunState(BaseModel):
     accuracy: dict[str, float] = {}
     league: League | None = None  # None until imitation is over.
     league_began: float = 0.0  # In the unit of the budget.
+    finished_at: int | None = None  # The steps at which the run's agent was last chosen.
     checkpoint: Annotated[int, Field(ge=0)] = 0  # 0 until there is one.
 
 

@@ -87,18 +87,22 @@ class Session:
         for name, figure in figures.items():
             self._board.add_scalar(f"{group}/{name}", figure, self.state.steps)
 
-    def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
-        """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
-        state, now = self.state, time.monotonic()
-        state.seconds += now - self._ticked
-        state.steps += steps
-        self._ticked = now
+    def announce(self, phase: str) -> None:
+        state = self.state
         if self._on_progress:
             speed = (state.steps - self._started[1]) / max(state.seconds - self._started[0], 1e-9)
             left = max(0.0, self.budget - self.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
             players = len(state.league.members) if state.league else 0
             done = min(1.0, self.spent / self.budget)
             self._on_progress(Progress(phase, done, left, state.steps, speed, players, dict(self.scores)))
+
+    def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
+        """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
+        state, now = self.state, time.monotonic()
+        state.seconds += now - self._ticked
+        state.steps += steps
+        self._ticked = now
+        self.announce(phase)
         stopping = self._stop.is_set()
         if stopping or state.seconds - self._saved_at >= _SECONDS_BETWEEN_SAVES:
             self.save(tensors())

@@ -26,6 +26,7 @@ def carry_on(session: Session, demos: Demos | None) -> None:
 
 def _compile(session: Session, demos: Demos | None) -> None:
     """Run a little of everything, so that a first run does not spend its budget in the compiler."""
+    session.announce("preparing")
     if demos:
         demos.examples(0)
     tiny = session.recipe.model_copy(

@@ -76,9 +76,8 @@ def fill_mask(match: Match, unit: Any, mask: np.ndarray) -> int:
             for product in range(BASE, RANGED + 1):
                 if stats(table, product).maker == unit.type and stats(table, product).cost <= stock:
                     mask[FIRST_PRODUCE + 4 * (product - BASE) + turned(seat, direction)] = True
-        elif unit.type == WORKER:
-            if is_legal(match, unit, RETURN if unit.load > 0 else HARVEST, direction, 0):
-                mask[RETURN_ACTION if unit.load > 0 else HARVEST_ACTION] = True
+        elif unit.type == WORKER and is_legal(match, unit, RETURN if unit.load > 0 else HARVEST, direction, 0):
+            mask[RETURN_ACTION if unit.load > 0 else HARVEST_ACTION] = True
     if is_mobile(unit.type):
         for spot in range(NEARBY_COUNT if unit.type == RANGED else 4):
             occupant = _nearby_occupant(match, unit, spot)

@@ -51,7 +51,7 @@ def aim_of(match: Match, unit: Any, kind: int, a: int, b: int) -> int:
 
 @inlined
 def claims_cell(kind: int) -> bool:
-    return kind == MOVE or kind == PRODUCE  # noqa: SIM109 (a tuple would compile to a loop)
+    return kind == MOVE or kind == PRODUCE
 
 
 @kernel

@@ -5,7 +5,6 @@ standing for 1.0, and mostly zeros, which the network skips. Only what the side 
 makes saved agents unusable: raise `INTERFACE` with it.
 """
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -41,45 +40,28 @@ _ENEMY_HP, _DAMAGE_COMING, _BUSY_FOR, _ESCAPES, _OWN_CLAIM, _ENEMY_CLAIM, _ENEMY
 _ENEMIES, _FRIENDS, _LISTED = 4, 3, 12
 # For staying and for each move: enemies that could hit that cell, those ready first, enemies caught busy, allies.
 _PROSPECT = 4
-_SIDE = 18
+# For each side: its units by type, those being made by type, and six more figures.
+_COUNTS, _MAKING, _FRONT, _PRESSURE, _CARRYING, _HARVESTING, _DAMAGED, _SIDE = 0, 6, 12, 13, 14, 15, 16, 18
 
-(
-    _CELLS,
-    _OWN_TYPE,
-    _SELF,
-    _COLUMN,
-    _ROW,
-    _AGE_RANK,
-    _HOME_RANK,
-    _STOCK,
-    _WORKERS,
-    _SIDES,
-    _GLOBAL,
-    _LIST,
-    _LANDMARKS,
-    _ROUTES,
-    _PROSPECTS,
-    OBSERVATION_SIZE,
-) = itertools.accumulate(
-    [
-        0,
-        NEARBY_COUNT * _CELL,
-        6,
-        7,
-        8,
-        8,
-        4,
-        4,
-        8,
-        8,
-        2 * _SIDE,
-        5,
-        (_ENEMIES + _FRIENDS) * _LISTED,
-        15,
-        10,
-        5 * _PROSPECT,
-    ]
-)
+# Each block starts where the one before it ends.
+_CELLS = 0
+_OWN_TYPE = _CELLS + NEARBY_COUNT * _CELL
+_LOADED, _WOUNDS, _SEAT, _X, _Y, _OWN_DAMAGE_COMING, _HIT_IN, _COLUMN = range(_OWN_TYPE + 6, _OWN_TYPE + 14)
+_ROW = _COLUMN + 8
+_AGE_RANK = _ROW + 8
+_HOME_RANK = _AGE_RANK + 4
+_STOCK = _HOME_RANK + 4
+_WORKERS = _STOCK + 8
+_WORKER_LEAD = _WORKERS + 8
+_SOLDIER_LEAD = _WORKER_LEAD + 5
+_SIDES = _SOLDIER_LEAD + 5
+_GLOBAL = _SIDES + 2 * _SIDE
+_ENEMY_STOCK, _OWN_FIELDS, _ENEMY_FIELDS, _LEAD, _CLOCK, _LIST = range(_GLOBAL, _GLOBAL + 6)
+_LANDMARKS = _LIST + (_ENEMIES + _FRIENDS) * _LISTED
+_ROUTES = _LANDMARKS + 5 * 3
+_PROSPECTS = _ROUTES + 2 * 5
+OBSERVATION_SIZE = _PROSPECTS + 5 * _PROSPECT
+
 _OPEN_GROUND_SEARCH = 6  # Beyond this many steps, on a map without walls, straight ahead is a good enough route.
 _FAR = 1 << 20
 
@@ -147,8 +129,8 @@ def _describe_nearby(match: Match, unit: Any, view: np.ndarray) -> None:
         if kind == ATTACK:
             damage = stats(head.table, other.type).damage
             if aim == unit.cell:
-                _add(view, _SELF + 5, ONE * damage / unit.hp)
-                view[_SELF + 6] = 4 * left
+                _add(view, _OWN_DAMAGE_COMING, ONE * damage / unit.hp)
+                view[_HIT_IN] = 4 * left
             elif spot != NONE:
                 _add(view, at + _DAMAGE_COMING, ONE * damage / 2)
         elif spot != NONE and other.owner == seat:
@@ -163,10 +145,10 @@ def _describe_self(match: Match, index: int, view: np.ndarray) -> None:
     head, unit = match.head, match.units[index]
     x, y = (unit.x, unit.y) if unit.owner == 0 else (head.width - 1 - unit.x, head.height - 1 - unit.y)
     view[_OWN_TYPE + unit.type - BASE] = ONE
-    view[_SELF] = ONE * (unit.load > 0)
-    view[_SELF + 1] = _byte(ONE - ONE * unit.hp / stats(head.table, unit.type).hp)
-    view[_SELF + 2] = ONE * unit.owner  # Bots are not symmetric, and the first seat wins ties.
-    view[_SELF + 3], view[_SELF + 4] = ONE * x // head.width, ONE * y // head.height
+    view[_LOADED] = ONE * (unit.load > 0)
+    view[_WOUNDS] = _byte(ONE - ONE * unit.hp / stats(head.table, unit.type).hp)
+    view[_SEAT] = ONE * unit.owner  # Bots are not symmetric, and the first seat wins ties.
+    view[_X], view[_Y] = ONE * x // head.width, ONE * y // head.height
     view[_COLUMN + 8 * x // head.width] = view[_ROW + 8 * y // head.height] = ONE
     if unit.type == WORKER:
         # Workers share one policy; their ranks let them take different jobs.
@@ -188,7 +170,8 @@ def _describe_sides(match: Match, unit: Any, view: np.ndarray) -> None:
     home_x, home_y = coordinates(match, head.home[seat])
     away_x, away_y = coordinates(match, head.home[1 - seat])
     span = max(1, abs(home_x - away_x) + abs(home_y - away_y))
-    stock, workers, lead, own_fields, enemy_fields = head.stock[seat] + 0, 0, 0.0, 0, 0
+    stock, lead = head.stock[seat] + 0, 0.0
+    workers = worker_lead = soldier_lead = own_fields = enemy_fields = 0
     for other in match.units[: head.units]:
         if not sees(seat, other):
             continue
@@ -201,24 +184,29 @@ def _describe_sides(match: Match, unit: Any, view: np.ndarray) -> None:
         at = _SIDES if own else _SIDES + _SIDE
         lead += (1 if own else -1) * kind_stats.cost * other.hp / kind_stats.hp
         workers += own and other.type == WORKER
-        _add(view, at + other.type - BASE, 4 if other.type == WORKER else 8)
+        worker_lead += (1 if own else -1) * (other.type == WORKER)
+        soldier_lead += (1 if own else -1) * (other.type > WORKER)
+        _add(view, at + _COUNTS + other.type - BASE, 4 if other.type == WORKER else 8)
         kind, _, product, left = known_action(match, seat, other)
         if kind == PRODUCE:
             stock -= stats(head.table, product).cost * own
-            _add(view, at + 6 + product - BASE, 8 + ONE - ONE * left / stats(head.table, product).build_time)
+            _add(view, at + _MAKING + product - BASE, 8 + ONE - ONE * left / stats(head.table, product).build_time)
         if is_mobile(other.type):
             advance = _byte(max(0, ONE - ONE * (to_away if own else to_home) / span))
-            view[at + 12] = max(view[at + 12], advance)
-            _add(view, at + 13, advance // 3)
-            _add(view, at + 14, 8 * (other.load > 0))
-            _add(view, at + 15, 8 * (kind == HARVEST))
+            view[at + _FRONT] = max(view[at + _FRONT], advance)
+            _add(view, at + _PRESSURE, advance // 3)
+            _add(view, at + _CARRYING, 8 * (other.load > 0))
+            _add(view, at + _HARVESTING, 8 * (kind == HARVEST))
         else:
-            _add(view, at + 16 + other.type - BASE, ONE - ONE * other.hp / kind_stats.hp)
+            _add(view, at + _DAMAGED + other.type - BASE, ONE - ONE * other.hp / kind_stats.hp)
     view[_STOCK + max(0, min(stock, 7))] = view[_WORKERS + min(workers, 7)] = ONE
-    view[_GLOBAL] = 0 if head.fog else _byte(2 * head.stock[1 - seat])
-    view[_GLOBAL + 1], view[_GLOBAL + 2] = min(own_fields, 64) // 2, min(enemy_fields, 64) // 2
-    view[_GLOBAL + 3] = _byte(2 * lead)
-    view[_GLOBAL + 4] = 2 * ONE * head.time // (head.time + 400)
+    view[_WORKER_LEAD + 2 + max(-2, min(worker_lead, 2))] = view[_SOLDIER_LEAD + 2 + max(-2, min(soldier_lead, 2))] = (
+        ONE
+    )
+    view[_ENEMY_STOCK] = 0 if head.fog else _byte(2 * head.stock[1 - seat])
+    view[_OWN_FIELDS], view[_ENEMY_FIELDS] = min(own_fields, 64) // 2, min(enemy_fields, 64) // 2
+    view[_LEAD] = _byte(2 * lead)
+    view[_CLOCK] = 2 * ONE * head.time // (head.time + 400)
 
 
 @inlined

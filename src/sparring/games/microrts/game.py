@@ -73,11 +73,13 @@ class MicroRTS:
         small = self._is_small
         material = 0.03 if small else 0.02
         return {
+            # Of the shipped styles, this one improves fastest in the league.
+            "imitation": {"start_from": "java:coacAI"},
             "rollout": {
                 "matches": 512 if small else 256,
                 "cutoff_seconds": usual_time_limit(self.rules.map) * SECONDS_PER_CYCLE / 2,
             },
-            "ppo": {"horizon_seconds": 100 if small else 200, "trace_seconds": 10 if small else 14},
+            "ppo": {"horizon_seconds": 100 if small else 200},
             "reward": {"weights": {"win": 1.3, "loss": -0.7, "value_built": material, "value_destroyed": material}},
         }
 

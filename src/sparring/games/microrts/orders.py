@@ -136,7 +136,7 @@ def nearest(match: Match, unit: Any, owner: int, unit_type: int) -> int:
     best, least = NONE, ANY_DEPTH
     for index in range(match.head.units):
         other = match.units[index]
-        suits = other.owner == owner and (unit_type == ANY_TYPE or other.type == unit_type)  # noqa: SIM109
+        suits = other.owner == owner and (unit_type == ANY_TYPE or other.type == unit_type)
         if suits and sees(unit.owner, other) and distance(unit, other) < least:
             best, least = index, distance(unit, other)
     return best

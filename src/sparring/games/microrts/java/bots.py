@@ -14,6 +14,8 @@ _CLASSES = {
     "lightRushAI": "ai.abstraction.LightRush",
     "heavyRushAI": "ai.abstraction.HeavyRush",
     "rangedRushAI": "ai.abstraction.RangedRush",
+    "economyRushAI": "ai.abstraction.EconomyRush",
+    "workerDefenseAI": "ai.abstraction.WorkerDefense",
     "POWorkerRush": "ai.abstraction.partialobservability.POWorkerRush",
     "POLightRush": "ai.abstraction.partialobservability.POLightRush",
     "POHeavyRush": "ai.abstraction.partialobservability.POHeavyRush",

@@ -48,7 +48,7 @@ class JavaMatches:
 
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
         self._mirror.start(match, seed, players)
-        reference = ReferenceMatch(self._rules)
+        reference = ReferenceMatch.start(self._rules)
         named = [(seat, name) for seat, name in enumerate(players) if name and name.startswith(bots.PREFIX)]
         seated = [(seat, name, bots.new_bot(name, reference.unit_table)) for seat, name in named]
         self._seated[match] = _Seated(reference, seated)

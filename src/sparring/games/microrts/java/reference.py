@@ -2,31 +2,35 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Self
 
 from sparring.games.microrts.java.runtime import java_class
 from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.snapshot import ActionState, Snapshot, UnitState
-from sparring.games.microrts.state import ATTACK, PRODUCE
+from sparring.games.microrts.state import ATTACK, PRODUCE, WAIT
 from sparring.games.microrts.unit_types import TYPE_NAMES
 
 
 class ReferenceMatch:
-    def __init__(self, rules: Rules) -> None:
-        self._fog = rules.fog
-        self.unit_table = java_class("rts.units.UnitTypeTable")(rules.table)
+    def __init__(self, state: Any, *, fog: bool) -> None:
+        self.state, self._fog = state, fog
+        self.unit_table = state.getUnitTypeTable()
         self._types = [self.unit_table.getUnitType(name) for name in TYPE_NAMES]
+        self._units = state.getUnits()
+
+    @classmethod
+    def start(cls, rules: Rules) -> Self:
+        table = java_class("rts.units.UnitTypeTable")(rules.table)
         board = java_class("rts.PhysicalGameState")(rules.map.width, rules.map.height)
         board.setTerrain([int(cell) for cell in rules.map.terrain])
         for seat, stock in enumerate(rules.map.stock):
             board.addPlayer(java_class("rts.Player")(seat, stock))
         for name, owner, x, y, resources, hp in rules.map.units:
-            unit = java_class("rts.units.Unit")(owner, self.unit_table.getUnitType(name), x, y, resources)
+            unit = java_class("rts.units.Unit")(owner, table.getUnitType(name), x, y, resources)
             unit.setHitPoints(hp)
             board.addUnit(unit)
         # Only a loaded or cloned board has the position cache that `cycle` needs.
-        self.state = java_class("rts.GameState")(board.clone(), self.unit_table)
-        self._units = self.state.getUnits()
+        return cls(java_class("rts.GameState")(board.clone(), table), fog=rules.fog)
 
     def view(self, seat: int) -> Any:
         return java_class("rts.PartiallyObservableGameState")(self.state, seat) if self._fog else self.state
@@ -38,7 +42,11 @@ class ReferenceMatch:
         for position in range(pairs.size()):
             pair = pairs.get(position)
             unit, action = pair.m_a, pair.m_b
-            x, y, kind = int(unit.getX()), int(unit.getY()), int(action.getType())
+            kind = int(action.getType())
+            # Some bots give every idle unit a wait that is over before anyone could see it. It changes nothing.
+            if kind == WAIT and action.getDirection() <= 1 and self.state.getActionAssignment(unit) is None:
+                continue
+            x, y = int(unit.getX()), int(unit.getY())
             if kind == ATTACK:
                 a, b = action.getLocationX() - x, action.getLocationY() - y
             else:

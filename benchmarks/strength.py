@@ -1,0 +1,66 @@
+"""Train the published runs, and score their agents in the Java engine.
+
+Usage: python -m benchmarks.strength train|score [NAME ...]
+
+Both steps resume: runs stay in runs/strength, and scores already in the table are kept. Train on an idle machine, since
+the budgets are in minutes; and score on one too, since search bots think by the clock.
+"""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from pathlib import Path
+
+import sparring
+from benchmarks.common import read_table, write_table
+
+FOLDER = Path("runs/strength")
+SMALL, LARGE = "microrts:8x8", "microrts:16x16"
+TEACHERS = dict.fromkeys(["workerRushAI", "lightRushAI", "coacAI", "mayari"], 200)
+SEARCHERS = dict.fromkeys(["droplet", "tiamat", "izanagi", "naiveMCTSAI"], 40)
+MATCH_SEED = 2027  # Used for no demos and no tuning.
+
+RUNS = {
+    **{f"8x8-seed{seed}": (SMALL, f"--minutes 5 --seed {seed}") for seed in range(3)},
+    **{f"16x16-seed{seed}": (LARGE, f"--minutes 5 --seed {seed}") for seed in range(3)},
+    "16x16-self-play": (LARGE, "--minutes 5 --seed 0 --recipe self-play"),
+}
+AGENTS = {
+    **{name: (game, FOLDER / name, TEACHERS) for name, (game, _) in RUNS.items()},
+    "16x16-imitation": (LARGE, FOLDER / "16x16-seed0/agents/main-000", TEACHERS),
+    "8x8-champion": (SMALL, "champion", TEACHERS | SEARCHERS),
+    "16x16-champion": (LARGE, "champion", TEACHERS | SEARCHERS),
+}
+
+
+def train(names):
+    for name in names or RUNS:
+        game, options = RUNS[name]
+        command = [sys.executable, "-m", "sparring", "train", game, *options.split(), "--out", FOLDER / name]
+        subprocess.run(command, check=True)
+
+
+def _play(name, bot):
+    game, player, games = AGENTS[name]
+    report = sparring.match(game, player, f"java:{bot}", games=games[bot], seed=MATCH_SEED)
+    counts = {key: getattr(report, key) for key in ("games", "distinct", "wins", "draws", "losses")}
+    scores = {
+        key: f"{x:.3f}" for key, x in zip(("score", "low", "high"), (report.score, *report.interval), strict=True)
+    }
+    return {"agent": name, "opponent": bot, **counts, **scores, "warnings": " ".join(report.warnings)}
+
+
+def score(names):
+    rows = read_table("strength")
+    done = {(row["agent"], row["opponent"]) for row in rows}
+    pending = [(name, bot) for name in names or AGENTS for bot in reversed(AGENTS[name][2]) if (name, bot) not in done]
+    with ProcessPoolExecutor(os.cpu_count()) as pool:
+        for future in as_completed([pool.submit(_play, *pair) for pair in pending]):
+            rows.append(future.result())
+            print(*rows[-1].values(), flush=True)
+            write_table("strength", sorted(rows, key=lambda row: (row["agent"], row["opponent"])))
+
+
+if __name__ == "__main__":
+    {"train": train, "score": score}[sys.argv[1]](sys.argv[2:])

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+import torch
+
+from sparring.agents.network import Network
+from sparring.agents.policy import Choices, RandomPolicy
+from tests.helpers import random_agent
+
+
+def inputs(rows, size=37, actions=6):
+    random = np.random.default_rng(1)
+    observation = (random.integers(-64, 64, (rows, size)) * (random.random((rows, size)) < 0.3)).astype(np.int8)
+    mask = random.random((rows, actions)) < 0.5
+    mask[:, 1] = True
+    return observation, mask
+
+
+def act(policy, observation, mask):
+    out = Choices.empty(len(mask))
+    policy.act(observation, mask, np.arange(len(mask)), (np.arange(len(mask)) + 0.5) / len(mask), out)
+    return out
+
+
+def dense(weights, observation, mask):
+    """The same network, written with nothing but matrix products."""
+    hidden = torch.tensor(observation) / 16
+    for layer in range(len(weights) // 2 - 1):
+        hidden = (hidden @ weights[f"weights.{layer}"] + weights[f"biases.{layer}"]).relu()
+    out = hidden @ weights["head.weight"].T + weights["head.bias"]
+    return out[:, :-1].masked_fill(~torch.tensor(mask), -torch.inf).log_softmax(1), out[:, -1]
+
+
+def network_of(agent, **options):
+    network = Network(agent.architecture, **options)
+    network.become(agent)
+    return network
+
+
+@pytest.mark.parametrize("hidden", [(9,), (16, 8), (5, 70, 3)])
+def test_compiled_acting_equals_dense_torch(hidden):
+    agent, (observation, mask) = random_agent(37, 6, hidden), inputs(300)
+    out = act(agent, observation, mask)
+    expected, value = dense({name: torch.tensor(w) for name, w in agent.weights.items()}, observation, mask)
+    np.testing.assert_allclose(out.log_probability, expected[range(300), out.action], atol=1e-4)
+    np.testing.assert_allclose(out.value, value, atol=1e-4)
+
+
+def test_the_sparse_layer_gives_the_dense_gradients():
+    network, (observation, mask) = network_of(random_agent(37, 6)), inputs(600)
+    weights = dict(network.named_parameters())
+    outputs = network(torch.tensor(observation), torch.tensor(mask)), dense(weights, observation, mask)
+    ours, expected = (torch.autograd.grad((p[:, 1] + v**2).mean(), list(weights.values())) for p, v in outputs)
+    torch.testing.assert_close(ours, expected)
+
+
+def test_actions_are_drawn_with_their_probabilities_at_any_temperature():
+    agent, (observation, mask) = random_agent(37, 6), inputs(1)
+    mask[0] = [True, True, False, True, False, True]
+    chances = network_of(agent)(torch.tensor(observation), torch.tensor(mask))[0].exp()[0].detach().numpy()
+    many = observation.repeat(2000, 0), mask.repeat(2000, 0)
+    squared = chances**2 / (chances**2).sum()
+    for policy, expected in [(agent, chances), (agent.at_temperature(0.5), squared), (RandomPolicy(), mask[0] / 4)]:
+        np.testing.assert_allclose(np.bincount(act(policy, *many).action, minlength=6) / 2000, expected, atol=1e-3)
+
+
+def test_a_frozen_agent_does_not_follow_its_network():
+    network = network_of(random_agent(37, 6))
+    agent = network.frozen()
+    before = agent.weights["head.bias"].copy()
+    with torch.no_grad():
+        network.head.bias += 1
+    assert (agent.weights["head.bias"] == before).all()
+
+
+def test_a_style_folds_into_the_weights():
+    network, style = network_of(random_agent(37, 6)), torch.linspace(-1, 1, 16)
+    observation, mask = map(torch.tensor, inputs(5))
+    torch.testing.assert_close(network_of(network.frozen(style))(observation, mask), network(observation, mask, style))
+
+
+def test_bfloat16_is_close_to_full_precision():
+    agent, (observation, mask) = random_agent(37, 6), map(torch.tensor, inputs(50))
+    full, half = (network_of(agent, bfloat16=flag)(observation, mask)[0].exp() for flag in (False, True))
+    assert 0 < (full - half).abs().max() < 0.02
+
+
+@pytest.mark.parametrize("device", ["meta", "cuda"])
+def test_the_dense_path_runs_on_other_devices(device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("There is no CUDA device.")
+    network, batch = network_of(random_agent(37, 6)), [torch.tensor(part) for part in inputs(50)]
+    expected = network(*batch)[1].detach()
+    value = network.to(device)(*(part.to(device) for part in batch))[1]
+    assert value.shape == expected.shape
+    if device == "cuda":
+        torch.testing.assert_close(value.cpu(), expected, atol=1e-3, rtol=1e-3)

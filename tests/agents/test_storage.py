@@ -1,0 +1,51 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import sparring
+from sparring.agents.storage import find_champion, load_agent, save_agent
+from sparring.errors import SparringError
+from sparring.games.registry import load_game
+from tests.helpers import random_agent
+
+
+@pytest.fixture
+def saved(game, tmp_path):
+    agent = random_agent(game.spec.observation_size, game.spec.actions)
+    save_agent(agent, game.spec, tmp_path)
+    return agent
+
+
+def test_an_agent_comes_back_the_same(game, tmp_path, saved):
+    np.testing.assert_equal(load_agent(tmp_path, game.spec).weights, saved.weights)
+
+
+def test_another_games_agent_is_refused_by_name(game, tmp_path, saved):
+    other = dataclasses.replace(game.spec, name="chess", interface="chess-1")
+    with pytest.raises(SparringError, match=r"trained on microrts:8x8.*cannot play chess"):
+        load_agent(tmp_path, other)
+
+
+@pytest.mark.parametrize("damage", ["cut", "shape", "nan"])
+def test_damaged_weights_are_refused(game, tmp_path, saved, damage):
+    weights = dict(saved.weights)
+    weights["head.bias"] = {"shape": weights["head.bias"][1:], "nan": weights["head.bias"] * np.nan}.get(
+        damage, weights["head.bias"]
+    )
+    content = safetensors.numpy.save(weights)
+    (tmp_path / "weights.safetensors").write_bytes(content[:-9] if damage == "cut" else content)
+    with pytest.raises(SparringError, match="damaged"):
+        load_agent(tmp_path, game.spec)
+
+
+@pytest.mark.parametrize("name", ["microrts", "microrts:16x16"])
+def test_each_champion_is_small_and_strong(name):
+    assert sum(path.stat().st_size for path in find_champion(load_game(name).spec).iterdir()) < 3_000_000
+    assert sparring.match(name, "champion", "worker_rush", games=40).score >= 0.9
+
+
+def test_a_missing_champion_lists_those_that_exist():
+    with pytest.raises(SparringError, match=r"no champion.*microrts:16x16, microrts:8x8"):
+        find_champion(load_game("microrts(fog=true)").spec)

@@ -1,0 +1,96 @@
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from sparring.cli.main import main
+from tests.helpers import TINY
+
+SETTINGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+
+
+@pytest.fixture
+def sparring(monkeypatch, capsys, tmp_path):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["sparring", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code or 0, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+def test_record_then_train_then_match(sparring):
+    status, out, _ = sparring(
+        "match", "microrts", "worker_rush", "light_rush", "--games", 9, "--record", "demos", "--json"
+    )
+    match = json.loads(out)
+    assert (status, match["wins"], match["draws"], match["losses"], match["score"]) == (0, 9, 0, 0, 1.0)
+    assert match["interval"][0] < match["interval"][1] == 1
+    assert 10 < match["game_seconds"] < 60
+
+    status, out, progress = sparring("train", "microrts", "--demos", "demos", "--out", "run", "--json", *SETTINGS)
+    assert status == 0
+    assert json.loads(out).keys() >= {"steps", "seconds", "players"}
+    assert "imitation" in progress and "league" in progress and "steps/s" in progress and "left" in progress
+
+    status, out, _ = sparring("match", "microrts", "run", "random", "--games", 4)
+    assert status == 0
+    assert "4 of the 4 games were distinct" in out
+
+
+def test_identical_games_are_counted_once(sparring):
+    _, out, _ = sparring("match", "microrts", "worker_rush", "worker_rush", "--games", 10, "--json")
+    assert (json.loads(out)["distinct"], json.loads(out)["score"]) == (5, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("match microrts rnadom random", "'rnadom'"),
+        ("match microrts random java:coac", "'java:coac'"),
+        ("match microrts random .", "neither"),
+        ("match microrts:lost.xml random random", "lost.xml"),
+        ("match microrts random random --games 0", "games"),
+        ("match microrts random random --games many", "--games"),
+        ("match microrts random random --seed -1", "seed"),
+        ("match microrts random", "B"),
+        ("train microrts --out run --set ppo.clpi=1", "ppo.clpi"),
+        ("train microrts --out run --recipe nope", "'nope'"),
+        ("train microrts --out run --demos nowhere", "nowhere"),
+        ("train microrts --out run --minutes 0", "minutes"),
+        ("train microrts --out run --set imitation.start_from=nobody", "nobody"),
+        ("train microrts:\x1b[2J\n.xml --out run", "\\x1b[2J\\n"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing_behind(sparring, tmp_path, command, cause):
+    status, out, error = sparring(*command.split(" "))
+    assert status != 0
+    assert (out, error.count("\n")) == ("", 1)
+    assert cause in error
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unwanted"),
+    [(["--help"], "numba"), (["match", "microrts", "champion", "random", "--games=2"], "torch")],
+)
+def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
+    command = [sys.executable, "-X", "importtime", "-m", "sparring", *arguments]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in imported
+    assert unwanted not in imported
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="A process cannot be sent Ctrl-C this way on Windows.")
+def test_ctrl_c_exits_with_a_run_that_plays(sparring, tmp_path):
+    command = [sys.executable, "-m", "sparring", "train", "microrts", "--demos", "none", "--out", "run"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert [process.stderr.readline()[:6] for _ in range(2)] == ["prepar", "league"]
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read() == "Stopped. Run the same command again to resume.\n"
+    assert process.returncode == 130
+    assert sparring("match", "microrts", "run", "random", "--games", 2)[0] == 0
