@@ -1,12 +1,13 @@
 """Train the published runs, and score their agents in the Java engine.
 
-Usage: python -m benchmarks.strength train|score [NAME ...]
+Usage: python -m benchmarks.strength train|champions|score [NAME ...]
 
-Both steps resume: runs stay in runs/strength, and scores already in the table are kept. Train on an idle machine, since
+The steps resume: runs stay in runs/strength, and scores already in the table are kept. Train on an idle machine, since
 the budgets are in minutes; and score on one too, since search bots think by the clock.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -14,8 +15,10 @@ from pathlib import Path
 
 import sparring
 from benchmarks.common import read_table, write_table
+from sparring.training.run_folder import RunFolder
 
 FOLDER = Path("runs/strength")
+CHAMPIONS = Path("src/sparring/agents/champions")
 SMALL, LARGE = "microrts:8x8", "microrts:16x16"
 TEACHERS = dict.fromkeys(["workerRushAI", "lightRushAI", "coacAI", "mayari"], 200)
 SEARCHERS = dict.fromkeys(["droplet", "tiamat", "izanagi", "naiveMCTSAI"], 40)
@@ -26,6 +29,7 @@ RUNS = {
     **{f"16x16-seed{seed}": (LARGE, f"--minutes 5 --seed {seed}") for seed in range(3)},
     "16x16-self-play": (LARGE, "--minutes 5 --seed 0 --recipe self-play"),
 }
+CHAMPION_MINUTES = {"8x8": 8, "16x16": 11}
 AGENTS = {
     **{name: (game, FOLDER / name, TEACHERS) for name, (game, _) in RUNS.items()},
     "16x16-imitation": (LARGE, FOLDER / "16x16-seed0/agents/main-000", TEACHERS),
@@ -34,11 +38,23 @@ AGENTS = {
 }
 
 
+def _train(game, options, folder):
+    subprocess.run([sys.executable, "-m", "sparring", "train", game, *options.split(), "--out", folder], check=True)
+
+
 def train(names):
     for name in names or RUNS:
-        game, options = RUNS[name]
-        command = [sys.executable, "-m", "sparring", "train", game, *options.split(), "--out", FOLDER / name]
-        subprocess.run(command, check=True)
+        _train(*RUNS[name], FOLDER / name)
+
+
+def champions(maps):
+    """Train on from a copy of each map's first run, and put the agent that its league chooses in the package."""
+    for name in maps or CHAMPION_MINUTES:
+        folder = FOLDER / f"{name}-champion"
+        if not folder.exists():
+            shutil.copytree(FOLDER / f"{name}-seed0", folder)
+        _train(f"microrts:{name}", f"--minutes {CHAMPION_MINUTES[name]}", folder)
+        shutil.copytree(RunFolder(folder).best_agent_folder(), CHAMPIONS / f"microrts-{name}", dirs_exist_ok=True)
 
 
 def _play(name, bot):
@@ -63,4 +79,4 @@ def score(names):
 
 
 if __name__ == "__main__":
-    {"train": train, "score": score}[sys.argv[1]](sys.argv[2:])
+    {"train": train, "champions": champions, "score": score}[sys.argv[1]](sys.argv[2:])

@@ -10,6 +10,7 @@ import sparring
 from sparring.errors import SparringError
 from sparring.training.demos import Demos
 from sparring.training.run_folder import RunFolder
+from sparring.training.workers import Workers
 from tests.games.microrts.test_maps import XML
 from tests.helpers import TINY
 
@@ -151,3 +152,24 @@ def test_a_map_without_demos_of_its_own_trains(tmp_path, demos, extra):
 def test_rare_players_share_a_style(game, rush_demos, tmp_path):
     sparring.match("microrts", "heavy_rush", "worker_rush", games=4, record=tmp_path)
     assert Demos(game, [rush_demos, tmp_path], max_styles=2).styles == ["worker_rush", "(others)"]
+
+
+def test_a_handful_of_games_is_enough_to_imitate(tmp_path):
+    sparring.match("microrts", "worker_rush", "light_rush", games=6, record=tmp_path / "demos")
+    settings = TINY | {"imitation.share": 1.0, "imitation.held_out": 0.2}
+    report = sparring.train("microrts", tmp_path / "run", demos=tmp_path / "demos", settings=settings)
+    assert report.accuracy["worker_rush"] > 0.6
+
+
+def test_demos_without_decisions_are_refused(tmp_path):
+    sparring.match("microrts(max_cycles=1)", "random", "random", games=2, record=tmp_path / "demos")
+    with pytest.raises(SparringError, match="no decisions"):
+        sparring.train("microrts", tmp_path / "run", demos=tmp_path / "demos", settings=TINY)
+
+
+def test_one_shard_learns_from_several_actors_as_on_a_gpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(Workers, "shards", property(lambda _: 1, lambda *_: None), raising=False)
+    sparring.train("microrts", tmp_path, demos=[], recipe="self-play", settings=TINY | {"budget.steps": 3000})
+    folder = RunFolder(tmp_path)
+    state = folder.read()
+    assert folder.load_tensors(state)["main"]["0.step"] == pytest.approx(state.steps / TINY["ppo.batch"], abs=2)

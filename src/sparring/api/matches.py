@@ -1,6 +1,7 @@
 """The `match` command as a function."""
 
 import hashlib
+import itertools
 import logging
 import tempfile
 from collections.abc import Callable
@@ -15,10 +16,11 @@ from sparring.games.protocol import Game
 from sparring.games.registry import load_game
 from sparring.measure.scores import score_interval
 from sparring.play.contest import Result, paired_fixtures, play_contest
-from sparring.records.recording import SUFFIX, GameSummary, Recording, write_recording
+from sparring.records.recording import MAX_UNPACKED_BYTES, SUFFIX, GameSummary, Recording, write_recording
 
 MAX_GAMES = 1_000_000
 _GAMES_PER_FILE = 1000
+_BYTES_PER_FILE = MAX_UNPACKED_BYTES // 4
 _log = logging.getLogger(__name__)
 
 
@@ -78,7 +80,7 @@ def match(
             on_result=(lambda _: on_game()) if on_game else None,
         )
         if folder:
-            recordings.append(str(_save(loaded, contest.results, folder)))
+            recordings += [str(_save(loaded, part, folder)) for part in _file_sized(contest.results)]
         results += [result._replace(moves=None) for result in contest.results]
         warnings += contest.warnings
     for warning in warnings:
@@ -109,6 +111,13 @@ def _writable_folder(folder: Path) -> Path:
     except OSError as error:
         raise SparringError(f"Cannot record to the folder {folder}: {error.strerror}.") from error
     return folder
+
+
+def _file_sized(results: list[Result]) -> list[list[Result]]:
+    """Long games on large maps are spread over several files, each well within what can be read back."""
+    sizes = np.cumsum([result.moves.nbytes for result in results if result.moves is not None])
+    parts = itertools.groupby(zip(sizes // _BYTES_PER_FILE, results, strict=True), key=lambda pair: pair[0])
+    return [[result for _, result in part] for _, part in parts]
 
 
 def _save(game: Game, results: list[Result], folder: Path) -> Path:

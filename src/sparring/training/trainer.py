@@ -4,6 +4,7 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.policy import RandomPolicy
+from sparring.errors import SparringError
 from sparring.training.demos import Demos
 from sparring.training.imitation import Imitator
 from sparring.training.league_training import LeagueTraining, open_league
@@ -13,6 +14,7 @@ from sparring.training.run_folder import Tensors
 from sparring.training.session import Session
 
 _IMITATOR = "imitation"
+_FEWEST_BATCHES = 400  # A few epochs of a few games would be too few steps to learn anything.
 
 
 def carry_on(session: Session, demos: Demos | None) -> None:
@@ -44,7 +46,8 @@ def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:
         imitator.descent.restore(session.saved[_IMITATOR])
 
     def progress(games: float) -> float:
-        return max(session.spent / (settings.share * session.budget), imitator.epochs_in(games) / settings.epochs)
+        work = min(imitator.epochs_in(games) / settings.epochs, state.steps / (_FEWEST_BATCHES * settings.batch))
+        return max(session.spent / (settings.share * session.budget), work)
 
     def tensors() -> Tensors:
         return {_IMITATOR: imitator.descent.state()}
@@ -52,6 +55,8 @@ def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:
     while progress(state.imitated_games) < 1:
         examples, games = imitator.replay_next(state.imitated_games)
         batches = imitator.batches(examples, session.random)
+        if not batches:
+            raise SparringError("The demos hold no decisions: every game ends within its random opening.")
         losses = []
         for done, rows in enumerate(batches):
             if (reached := progress(state.imitated_games + games * done / len(batches))) >= 1:

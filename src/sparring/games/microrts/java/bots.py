@@ -42,4 +42,7 @@ def check_bot(player: str, *, fog: bool) -> None:
 
 
 def new_bot(player: str, unit_table: Any) -> Any:
-    return java_class(_CLASSES[player.removeprefix(PREFIX)])(unit_table)
+    try:
+        return java_class(_CLASSES[player.removeprefix(PREFIX)])(unit_table)
+    except java_class("java.lang.Throwable") as error:
+        raise SparringError(f"{player} failed to start: {error}") from error

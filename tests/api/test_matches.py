@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import sparring
+from sparring.api import matches
+from sparring.records.recording import find_recordings, read_recording
+
+
+def test_recording_again_adds_files_and_replaces_none(tmp_path):
+    for seed in (0, 1):
+        sparring.match("microrts", "worker_rush", "light_rush", games=2, seed=seed, record=tmp_path)
+    assert len(find_recordings(tmp_path)) == 2
+
+
+def test_long_games_are_spread_over_files_that_can_be_read_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(matches, "_BYTES_PER_FILE", 8000)
+    report = sparring.match("microrts", "worker_rush", "light_rush", games=10, record=tmp_path)
+    assert len(report.recordings) > 1
+    assert sum(len(read_recording(Path(path)).games) for path in report.recordings) == 10
+
+
+def test_an_agent_plays_another_map_with_a_note(caplog):
+    agent = Path(sparring.__file__).parent / "agents/champions/microrts-16x16"
+    assert sparring.match("microrts", agent, "random", games=2).games == 2
+    assert "was trained on microrts:16x16" in caplog.text
