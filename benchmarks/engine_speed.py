@@ -19,15 +19,16 @@ MAX_CYCLES = 2000  # Gym-microRTS's limit. Each repeat plays this many cycles in
 
 def sparring_speed(side, random, games=128):
     matches = load_game(f"microrts:{side}x{side}(max_cycles={MAX_CYCLES})").matches(games)
-    vacant, actions, cycles, spent = range(games), np.zeros(0, int), 0.0, 0.0
-    while cycles < games * MAX_CYCLES * 2:
+    vacant, actions = range(games), np.zeros(0, int)
+    finished = cycles = spent = 0.0
+    while cycles < games * MAX_CYCLES:
         began = time.perf_counter()
         for place in vacant:
             matches.start(place, int(random.integers(1 << 62)), [None, None])
         step = matches.step(actions)
         spent += time.perf_counter() - began
-        # Games still in progress at the end are not counted, which can only understate the speed.
-        cycles += 10 * step.seconds[step.ended].sum()
+        finished += 10 * float(step.seconds[step.ended].sum())
+        cycles = finished + 10 * float(np.delete(step.seconds, step.ended).sum())
         vacant = step.ended.tolist()
         actions = (random.random(step.mask.shape, np.float32) * step.mask).argmax(1)
     return cycles / spent

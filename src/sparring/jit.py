@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @functools.cache
 def _sources_digest(folder: Path) -> str:
     sources = (path.read_bytes() for path in [Path(__file__), *sorted(folder.glob("*.py"))])
-    return hashlib.sha256(b"".join(source for source in sources if b"sparring.jit" in source)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:16]
 
 
 def _compile(function: Function, **options: Any) -> Function:

@@ -33,7 +33,12 @@ def test_every_reference_map_reads_as_java_reads_it(java_maps):
     paths = sorted(java_maps.rglob("*.xml"))
     assert len(paths) >= 140
     for path in paths:
-        theirs = runtime.java_class("rts.PhysicalGameState").load(str(path), table)
+        try:
+            theirs = runtime.java_class("rts.PhysicalGameState").load(str(path), table)
+        except runtime.java_class("java.lang.NullPointerException"):
+            with pytest.raises(SparringError, match="no known type"):
+                read_map(path)
+            continue
         if theirs.winner() != -1:
             with pytest.raises(SparringError, match="has no units"):
                 read_map(path)

@@ -67,7 +67,8 @@ def _nearby_occupant(match: Match, unit: Any, spot: int) -> int:
 @kernel
 def fill_mask(match: Match, unit: Any, mask: np.ndarray) -> int:
     """Mark what the unit can do without a clash that its side could foresee. Returns the count, waits aside."""
-    mask[:] = False
+    for action in range(len(mask)):
+        mask[action] = False
     claimed, stock = commitments(match, unit)
     table, seat = match.head.table, unit.owner
     for direction in range(4):
@@ -89,7 +90,7 @@ def fill_mask(match: Match, unit: Any, mask: np.ndarray) -> int:
     return choices
 
 
-@kernel
+@inlined
 def _surroundings(match: Match, unit: Any) -> int:
     """A hash of what should end a wait. All of it lies within the unit's own sight."""
     state = 0 if is_mobile(unit.type) else match.head.stock[unit.owner]

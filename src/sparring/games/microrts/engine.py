@@ -51,10 +51,10 @@ def aim_of(match: Match, unit: Any, kind: int, a: int, b: int) -> int:
 
 @inlined
 def claims_cell(kind: int) -> bool:
-    return kind == MOVE or kind == PRODUCE
+    return (kind == MOVE) | (kind == PRODUCE)
 
 
-@kernel
+@inlined
 def is_legal(match: Match, unit: Any, kind: int, a: int, b: int) -> bool:
     """Legality looks at the board alone, not at the actions in progress."""
     if kind == WAIT:
@@ -86,7 +86,7 @@ def _become_wait(unit: Any, cycles: int) -> None:
     unit.action, unit.a, unit.b, unit.aim, unit.due = WAIT, cycles, 0, NONE, unit.issued + cycles
 
 
-@kernel
+@inlined
 def _issue(match: Match, index: int, kind: int, a: int, b: int) -> None:
     head, unit = match.head, match.units[index]
     cycles = duration(match, unit, kind, a, b)
@@ -114,7 +114,7 @@ def _issue(match: Match, index: int, kind: int, a: int, b: int) -> None:
         _become_wait(unit, cycles)
 
 
-@kernel
+@inlined
 def _remove(match: Match, unit: Any) -> None:
     unit.removed = True
     match.grid[unit.cell] = EMPTY
@@ -134,7 +134,7 @@ def _hit(match: Match, attacker: Any, victim: Any) -> None:
         _remove(match, victim)
 
 
-@kernel
+@inlined
 def _complete(match: Match, index: int) -> None:
     head, unit = match.head, match.units[index]
     if unit.action == WAIT:
@@ -186,7 +186,7 @@ def _close_ranks(match: Match) -> None:
     head.units, head.queued = kept, queued
 
 
-@kernel
+@inlined
 def play_cycle(match: Match) -> None:
     """Issue the first seat's orders, then the second's; advance the clock; complete what is due, oldest first."""
     head = match.head
@@ -219,7 +219,7 @@ def play_cycle(match: Match) -> None:
         update_vision(match)
 
 
-@kernel
+@inlined
 def update_vision(match: Match) -> None:
     if not match.head.fog:
         return

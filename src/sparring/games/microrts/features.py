@@ -12,7 +12,7 @@ import numpy as np
 from sparring.games.microrts.actions import NEARBY, NEARBY_COUNT, facing, nearby_index, turned
 from sparring.games.microrts.engine import claims_cell, sees
 from sparring.games.microrts.orders import known_action
-from sparring.games.microrts.paths import ANY_DEPTH, first_moves_to, flood, steps_to
+from sparring.games.microrts.paths import first_moves_to, flood, steps_to
 from sparring.games.microrts.state import (
     ATTACK,
     HARVEST,
@@ -28,7 +28,7 @@ from sparring.games.microrts.state import (
     within,
 )
 from sparring.games.microrts.unit_types import BARRACKS, BASE, RESOURCE, WORKER, is_mobile, stats
-from sparring.jit import inlined, kernel
+from sparring.jit import inlined
 
 INTERFACE = "microrts-unit-view-1"
 ONE = 16
@@ -64,6 +64,8 @@ OBSERVATION_SIZE = _PROSPECTS + 5 * _PROSPECT
 
 _OPEN_GROUND_SEARCH = 6  # Beyond this many steps, on a map without walls, straight ahead is a good enough route.
 _FAR = 1 << 20
+_CLOSENESS = 3 * ONE // (2 + np.arange(3 * ONE))  # By distance.
+_Four = tuple[int, int, int, int]
 
 
 @inlined
@@ -77,25 +79,32 @@ def _add(view: np.ndarray, at: int, amount: float) -> None:
 
 
 @inlined
+def _closeness(unit: Any, other: Any) -> int:
+    return _CLOSENESS[min(distance(unit, other), len(_CLOSENESS) - 1)]
+
+
+@inlined
 def _point_at(view: np.ndarray, at: int, unit: Any, other: Any) -> None:
     sign = facing(unit.owner)
     dx, dy = sign * (other.x - unit.x), sign * (other.y - unit.y)
     # Steep near zero, where one cell decides a fight.
     view[at] = _byte(2 * max(-3, min(3, dx)) + 2 * dx)
     view[at + 1] = _byte(2 * max(-3, min(3, dy)) + 2 * dy)
-    view[at + 2] = 3 * ONE // (2 + distance(unit, other))
+    view[at + 2] = _closeness(unit, other)
 
 
-@kernel
+@inlined
 def observe(match: Match, index: int, view: np.ndarray) -> None:
-    view[:] = 0
+    for at in range(len(view)):  # A loop compiles to memset; a slice assignment does not.
+        view[at] = 0
     unit = match.units[index]
     _describe_nearby(match, unit, view)
     _describe_self(match, index, view)
     _describe_sides(match, unit, view)
     _list_nearest(match, index, view)
-    _describe_landmarks_and_routes(match, unit, view)
+    _describe_landmarks(match, unit, view)
     if is_mobile(unit.type):
+        _describe_routes(match, unit, view)
         _describe_prospects(match, index, view)
 
 
@@ -210,24 +219,28 @@ def _describe_sides(match: Match, unit: Any, view: np.ndarray) -> None:
 
 
 @inlined
+def _keep_least(least: _Four, rank: int) -> _Four:
+    a, b, c, d = least
+    return min(a, rank), min(b, max(a, rank)), min(c, max(b, rank)), min(d, max(c, rank))
+
+
+@inlined
 def _list_nearest(match: Match, index: int, view: np.ndarray) -> None:
     """The closest enemies of any type, then the closest friends that can move."""
-    head, unit = match.head, match.units[index]
-    seat, previous = unit.owner, -1
+    unit, nobody = match.units[index], _FAR * _FAR
+    seat = unit.owner
+    enemies = friends = (nobody, nobody, nobody, nobody)
+    for position in range(match.head.units):
+        other = match.units[position]
+        rank = distance(unit, other) * _FAR + position
+        enemies = _keep_least(enemies, rank if (other.owner == 1 - seat) & sees(seat, other) else nobody)
+        is_friend = (other.owner == seat) & is_mobile(other.type) & (position != index)
+        friends = _keep_least(friends, rank if is_friend else nobody)
     for entry in range(_ENEMIES + _FRIENDS):
-        owner = 1 - seat if entry < _ENEMIES else seat
-        if entry == _ENEMIES:
-            previous = -1
-        best = _FAR * _FAR
-        for position in range(head.units):
-            other = match.units[position]
-            rank = distance(unit, other) * _FAR + position
-            suits = (other.owner == owner) & (position != index) & ((owner != seat) | is_mobile(other.type))
-            best = min(best, rank if suits & (rank > previous) & sees(seat, other) else best)
-        previous = best
-        if best == _FAR * _FAR:
+        rank = enemies[entry] if entry < _ENEMIES else friends[entry - _ENEMIES]
+        if rank == nobody:
             continue
-        other, at = match.units[best % _FAR], _LIST + entry * _LISTED
+        other, at = match.units[rank % _FAR], _LIST + entry * _LISTED
         _point_at(view, at, unit, other)
         view[at + 6 + other.type - BASE] = ONE
         kind, aim, _, left = known_action(match, seat, other)
@@ -239,33 +252,47 @@ def _list_nearest(match: Match, index: int, view: np.ndarray) -> None:
 
 
 @inlined
-def _describe_landmarks_and_routes(match: Match, unit: Any, view: np.ndarray) -> None:
-    """Where the nearest field and buildings are, and which moves lead to an enemy and to a worker's next stop."""
-    head, seat = match.head, unit.owner
-    mobile = is_mobile(unit.type)
-    if mobile:
-        flood(match, unit, ANY_DEPTH if head.has_walls else _OPEN_GROUND_SEARCH, NONE, 0)
-    errand = NONE if unit.type != WORKER else BASE if unit.load > 0 else RESOURCE
-    enemy_cell, enemy_steps, errand_cell, errand_steps = head.home[1 - seat] + 0, 2 * _FAR, NONE, 2 * _FAR
-    for other in match.units[: head.units]:
-        if not sees(seat, other):
-            continue
-        hostile = other.owner == 1 - seat
-        if other.type <= BARRACKS and other.cell != unit.cell:
-            at = _LANDMARKS + 3 * (other.type + 2 * hostile)
-            if view[at + 2] == 0 or 3 * ONE // (2 + distance(unit, other)) > view[at + 2]:
+def _describe_landmarks(match: Match, unit: Any, view: np.ndarray) -> None:
+    """Where the nearest field is, and each side's nearest base and barracks."""
+    for other in match.units[: match.head.units]:
+        if other.type <= BARRACKS and other.cell != unit.cell and sees(unit.owner, other):
+            at = _LANDMARKS + 3 * (other.type + 2 * (other.owner == 1 - unit.owner))
+            if view[at + 2] == 0 or _closeness(unit, other) > view[at + 2]:
                 _point_at(view, at, unit, other)
-        if mobile and (hostile or other.type == errand):
-            steps = steps_to(match, other.cell)
-            steps = _FAR + distance(unit, other) if steps == NONE else steps
-            if hostile and steps < enemy_steps:
-                enemy_cell, enemy_steps = other.cell, steps
-            elif not hostile and steps < errand_steps:
-                errand_cell, errand_steps = other.cell, steps
-    if mobile:
-        _describe_route(match, unit, enemy_cell, view, _ROUTES)
-    if errand_cell != NONE:
-        _describe_route(match, unit, errand_cell, view, _ROUTES + 5)
+
+
+@inlined
+def _closest(match: Match, unit: Any, errand: int, walking: bool) -> tuple[int, int]:
+    """Ranks of the closest visible enemy and of the closest stop on an errand: _FAR times the distance, plus the index.
+
+    When `walking`, the distance is the last flood's, and whatever that did not reach comes last.
+    """
+    enemy = stop = _FAR * _FAR * 2
+    for position in range(match.head.units):
+        other = match.units[position]
+        steps = distance(unit, other)
+        if walking:
+            walked = steps_to(match, other.cell)
+            steps = _FAR + steps if walked == NONE else walked
+        rank, hostile, seen = steps * _FAR + position, other.owner == 1 - unit.owner, sees(unit.owner, other)
+        enemy = min(enemy, rank if hostile & seen else enemy)
+        stop = min(stop, rank if (not hostile) & seen & (other.type == errand) else stop)
+    return enemy, stop
+
+
+@inlined
+def _describe_routes(match: Match, unit: Any, view: np.ndarray) -> None:
+    """Which moves lead to an enemy, or with none in sight to where they began; and which to a worker's next stop."""
+    nobody, away = _FAR * _FAR * 2, match.head.home[1 - unit.owner]
+    errand = NONE if unit.type != WORKER else BASE if unit.load > 0 else RESOURCE
+    depth = _FAR if match.head.has_walls else _OPEN_GROUND_SEARCH
+    enemy, stop = _closest(match, unit, errand, False)
+    sought = errand if stop // _FAR <= depth else NONE
+    flood(match, unit, depth, 0, away if enemy == nobody else NONE, enemy // _FAR <= depth, sought)
+    enemy, stop = _closest(match, unit, errand, True)
+    _describe_route(match, unit, away if enemy == nobody else match.units[enemy % _FAR].cell, view, _ROUTES)
+    if stop != nobody:
+        _describe_route(match, unit, match.units[stop % _FAR].cell, view, _ROUTES + 5)
 
 
 @inlined

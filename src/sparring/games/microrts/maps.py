@@ -43,7 +43,7 @@ class Map(BaseModel, frozen=True):
         taken: set[tuple[int, int]] = set()
         for unit in self.units:
             if fault := self._fault(unit, taken):
-                raise ValueError(f"the {unit.type} at ({unit.x}, {unit.y}) {fault}")
+                raise ValueError(f"the unit {unit.type!r} at ({unit.x}, {unit.y}) {fault}")
             taken.add((unit.x, unit.y))
         if absent := {0, 1} - {unit.owner for unit in self.units}:
             raise ValueError(f"player {min(absent)} has no units")

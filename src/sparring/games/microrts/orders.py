@@ -55,7 +55,7 @@ def known_action(match: Match, seat: int, unit: Any) -> tuple[int, int, int, int
     return NONE, NONE, 0, 0
 
 
-@kernel
+@inlined
 def commitments(match: Match, unit: Any) -> tuple[int, int]:
     """A bit for each direction in which the cell beside the unit is claimed, and its side's unpromised stock."""
     claimed, stock = 0, match.head.stock[unit.owner] + 0
@@ -72,7 +72,7 @@ def commitments(match: Match, unit: Any) -> tuple[int, int]:
     return claimed, stock
 
 
-@kernel
+@inlined
 def note_plan(match: Match, index: int, kind: int, a: int, b: int) -> None:
     """Let the unit's side know of an action that will be issued at the end of this cycle."""
     unit = match.units[index]
@@ -84,7 +84,7 @@ def note_plan(match: Match, index: int, kind: int, a: int, b: int) -> None:
         unit.plan = WAIT
 
 
-@kernel
+@inlined
 def append_order(match: Match, index: int, source: int, kind: int, a: int, b: int) -> bool:
     """Add to this cycle's orders, unless it is not an order at all or there is no room."""
     if match.head.orders == len(match.orders) or not WAIT <= kind <= STOP:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from sparring.games.microrts.engine import sees
-from sparring.games.microrts.state import NONE, WALL, Match, coordinates, neighbour
+from sparring.games.microrts.state import NONE, STEP_X, STEP_Y, WALL, Match, coordinates
 from sparring.jit import inlined, kernel
 
 # Rows of `Match.search`.
@@ -12,16 +14,12 @@ ANY_DEPTH = 1 << 30
 
 
 @inlined
-def _is_open(match: Match, seat: int, cell: int) -> bool:
-    occupant = match.grid[cell]
-    return occupant < 0 or not sees(seat, match.units[occupant])
+def flood(match: Match, unit: Any, max_steps: int, barred: int, goal: int, enemy: bool, other_type: int) -> int:
+    """Search outwards from the unit, and return how many open cells were reached. Occupied ones are not crossed.
 
-
-@kernel
-def flood(match: Match, unit: Any, max_steps: int, stop_at: int, barred: int) -> int:
-    """Search outwards from the unit. Occupied cells are reached but not crossed.
-
-    `barred` has a bit for each direction that the first move may not take. Returns how many open cells were reached.
+    `barred` has a bit for each direction that the first move may not take. The search ends once it has every shortest
+    walk to all that is sought: the `goal` cell, an `enemy`, and an own or neutral unit of `other_type`. Pass NONE or
+    False for what is not sought.
     """
     visited, steps = match.search[_VISITED], match.search[_STEPS]
     first_moves, frontier = match.search[_FIRST_MOVES], match.search[_FRONTIER]
@@ -29,25 +27,31 @@ def flood(match: Match, unit: Any, max_steps: int, stop_at: int, barred: int) ->
     if visited[0] == ANY_DEPTH:
         visited[:] = 0
     visited[0] += 1
-    mark = visited[0]
+    mark, stride = visited[0], match.head.stride
     visited[unit.cell], steps[unit.cell], first_moves[unit.cell], frontier[0] = mark, 0, 0, unit.cell
-    done, found = 0, 1
+    done, found, level = 0, 1, 0
     while done < found:
-        cell = frontier[done]
+        cell = np.uint64(frontier[done])
         further = steps[cell] + 1
-        if further > max_steps or (stop_at != NONE and visited[stop_at] == mark):
-            break
+        if further > level:
+            level = further
+            if level > max_steps or not (enemy or other_type != NONE or (goal != NONE and visited[goal] != mark)):
+                break
         for direction in range(4):
-            beside = neighbour(match, cell, direction)
+            beside = np.uint64(frontier[done] + STEP_X[direction] + STEP_Y[direction] * stride)
             moves = first_moves[cell] if done else (1 << direction) & ~barred
+            occupant = match.grid[beside]
             if visited[beside] == mark:
-                if steps[beside] == further:
-                    first_moves[beside] |= moves
-            elif moves and match.grid[beside] != WALL:
+                first_moves[beside] |= moves * (steps[beside] == further)
+            elif moves and occupant != WALL:
                 visited[beside], steps[beside], first_moves[beside] = mark, further, moves
-                if _is_open(match, unit.owner, beside):
+                if occupant < 0 or not sees(unit.owner, match.units[occupant]):
                     frontier[found] = beside
                     found += 1
+                elif match.units[occupant].owner == 1 - unit.owner:
+                    enemy = False
+                elif match.units[occupant].type == other_type:
+                    other_type = NONE
         done += 1
     return found
 
@@ -67,7 +71,7 @@ def first_moves_to(match: Match, cell: int) -> int:
 @kernel
 def direction_towards(match: Match, unit: Any, target: int, barred: int) -> int:
     """The first move of a walk to the target, or as near to it as the unit can get; NONE if it is there."""
-    found = flood(match, unit, ANY_DEPTH, target, barred)
+    found = flood(match, unit, ANY_DEPTH, barred, target, False, NONE)
     destination = target
     if steps_to(match, target) == NONE:
         target_x, target_y = coordinates(match, target)
@@ -77,7 +81,7 @@ def direction_towards(match: Match, unit: Any, target: int, barred: int) -> int:
             gap = abs(x - target_x) + abs(y - target_y)
             if gap < least:
                 least, destination = gap, cell
-    if steps_to(match, destination) == 1 and not _is_open(match, unit.owner, destination):
+    if steps_to(match, destination) == 1 and match.grid[destination] >= 0:
         return NONE
     for turn in range(4):
         # The second seat breaks ties the other way round, so that mirrored positions play alike.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparring.games.microrts.maps import Map
 from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.unit_types import TYPE_NAMES
 from sparring.games.protocol import OUTCOME_EVENTS
@@ -95,8 +96,8 @@ def new_arena(rules: Rules, places: int, *, record: bool = False) -> Arena:
     game_map = rules.map
     walls = np.array(list(game_map.terrain)).reshape(game_map.height, game_map.width) == "1"
     grid = np.pad(np.where(walls, WALL, EMPTY), BORDER, constant_values=WALL)
-    # Units that die in a cycle keep their slots to its end. Pages that are never touched cost no memory.
-    capacity = 2 * int((~walls).sum()) + 1
+    # Units that die in a cycle keep their slots to its end.
+    capacity = 2 * min(int((~walls).sum()), _most_units(game_map)) + 1
     arena = Arena(
         heads=np.zeros(places + 1, HEAD),
         units=np.zeros((places + 1, capacity), UNIT),
@@ -115,6 +116,11 @@ def new_arena(rules: Rules, places: int, *, record: bool = False) -> Arena:
     placements = [(TYPE_NAMES.index(unit.type), *unit[1:]) for unit in game_map.units]
     _place_units(arena, np.array(placements, np.int64))
     return arena
+
+
+def _most_units(game_map: Map) -> int:
+    """Every new unit costs at least 1, but each producer can overdraw the stock once."""
+    return 2 * (len(game_map.units) + sum(game_map.stock) + sum(unit.resources for unit in game_map.units))
 
 
 @kernel
@@ -187,7 +193,8 @@ def cell_at(match: Match, x: int, y: int) -> int:
 
 @inlined
 def coordinates(match: Match, cell: int) -> tuple[int, int]:
-    return cell % match.head.stride - BORDER, cell // match.head.stride - BORDER
+    row = np.int64(np.uint32(cell) // np.uint32(match.head.stride))  # Unsigned division is much the faster.
+    return int(cell - row * match.head.stride - BORDER), int(row - BORDER)
 
 
 @inlined

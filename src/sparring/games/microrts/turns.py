@@ -105,7 +105,7 @@ def _settle(match: Match, out: Outputs) -> None:
         match.tally[seat, DRAW if payoff == 0.5 else WIN if payoff == 1 - seat else LOSS] = 1
 
 
-@kernel
+@inlined
 def _play_until_asked(match: Match, log: np.ndarray, mask: np.ndarray) -> int:
     """The index of the unit that an agent must order, _ENDED, or NONE if the match is waiting for the caller."""
     head = match.head
