@@ -101,6 +101,10 @@ def test_a_bot_that_throws_is_reported(java_maps, monkeypatch):
     ]
 
 
+def test_search_bots_play_one_game_at_a_time(game):
+    assert [game.count_for(40, [name]) for name in ("java:naiveMCTSAI", "java:mayari", "worker_rush")] == [1, 32, 40]
+
+
 def test_bots_that_cannot_play_under_fog_are_refused():
     with pytest.raises(SparringError, match="cannot play under fog"):
         load_game("microrts(fog=true)").has_player("java:coacAI")

@@ -24,7 +24,6 @@ from sparring.records.files import first_problem
 from sparring.records.recording import Recording
 
 _PARAMETERS = ("fog", "table", "max_cycles")
-_JAVA_MATCHES = 32
 
 
 class MicroRTS:
@@ -95,7 +94,7 @@ class MicroRTS:
         return name in RUSHES
 
     def count_for(self, count: int, players: Sequence[str]) -> int:
-        return min(count, _JAVA_MATCHES) if _needs_java(players) else count
+        return min(count, bots.most_at_once(players)) if _needs_java(players) else count
 
     def matches(
         self,

@@ -1,5 +1,6 @@
 """The Java bots, under the names that Gym-microRTS gives them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sparring.errors import SparringError
@@ -30,6 +31,12 @@ _CLASSES = {
     "guidedRojoA3N": "ai.competition.GRojoA3N.GuidedRojoA3N",
 }
 _FAIL_UNDER_FOG = ("coacAI", "mayari")
+_SEARCHERS = ("naiveMCTSAI", "droplet", "tiamat", "izanagi", "mixedBot", "guidedRojoA3N")
+
+
+def most_at_once(players: Sequence[str]) -> int:
+    """Search bots play one game at a time: with many trees alive, they would think mostly in the garbage collector."""
+    return 1 if any(player.removeprefix(PREFIX) in _SEARCHERS for player in players) else 32
 
 
 def check_bot(player: str, *, fog: bool) -> None:
