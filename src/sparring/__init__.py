@@ -6,15 +6,30 @@ from typing import TYPE_CHECKING, Any
 from sparring.errors import SparringError
 
 if TYPE_CHECKING:
+    from sparring.api.checks import check
+    from sparring.api.difficulty import levels
+    from sparring.api.exploits import exploit
     from sparring.api.matches import match
+    from sparring.api.ratings import rate
+    from sparring.api.reports import report
     from sparring.api.runs import train
+    from sparring.games.protocol import Entities, Game, GameSpec, Matches, Options, Step
 
-__all__ = ["SparringError", "match", "train"]
+__all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
+__all__ += ["check", "exploit", "levels", "match", "rate", "report", "train"]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
-_MODULES = {"match": "sparring.api.matches", "train": "sparring.api.runs"}
+_MODULES = {
+    "check": "api.checks",
+    "exploit": "api.exploits",
+    "levels": "api.difficulty",
+    "match": "api.matches",
+    "rate": "api.ratings",
+    "report": "api.reports",
+    "train": "api.runs",
+} | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "games.protocol")
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'sparring' has no attribute {name!r}")
-    return getattr(importlib.import_module(_MODULES[name]), name)
+    return getattr(importlib.import_module(f"sparring.{_MODULES[name]}"), name)

@@ -1,70 +1,137 @@
 """The trainable form of an `Agent`."""
 
 import contextlib
-from typing import Any
+from typing import NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sparring.agents import sparse
-from sparring.agents.agent import Agent, Architecture
+from sparring.agents.architecture import Architecture
+from sparring.agents.entity_encoder import EntityEncoder
+from sparring.agents.sparse_layers import chosen_outputs, sparse_affine
 
 _ILLEGAL = -1e4  # Finite, so that 0 * log 0 stays 0; its exponential is still exactly 0.
+_QUIET = ("head.", "strategy", "skill", "recall.", "entities.summarise", "entities.read_map", "entities.query")
 
 
-class _SparseAffine(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor, scale: float) -> Tensor:
-        out = torch.empty(len(inputs), len(bias))
-        context.inputs, context.scale = inputs.numpy(), scale
-        memory = sparse.working_memory(len(weight))
-        sparse.affine(context.inputs, weight.detach().numpy(), bias.detach().numpy(), scale, out.numpy(), memory)
-        return out
+class Inputs(NamedTuple):
+    """N decisions. For an LSTM they are sequences laid end to end, or without `lengths` one step of N sequences."""
 
-    @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor, None]:
-        gradient = sparse.aligned_zeros(context.inputs.shape[1], upstream.shape[1])
-        rows = upstream.contiguous().numpy()
-        sparse.weight_gradient(context.inputs, rows, context.scale, gradient, sparse.working_memory(0))
-        return None, torch.from_numpy(gradient), upstream.sum(0), None
+    observation: Tensor
+    mask: Tensor
+    condition: Tensor | None = None  # [N, condition_size]. With no columns it asks for nothing.
+    memory: Tensor | None = None  # [sequences, 2 * lstm]: the state before each. None is zeros.
+    lengths: Tensor | None = None  # [sequences]
+    options: Tensor | None = None  # [N, K]: compute only these logits. `mask` is then [N, K] too.
+    bias: Tensor | None = None  # [N, hidden[0]], added to the first layer.
+
+
+class Outputs(NamedTuple):
+    log_probabilities: Tensor  # Shaped like the mask, and normalised within each head.
+    value: Tensor
+    memory: Tensor | None  # After a single step.
 
 
 class Network(nn.Module):
-    def __init__(self, architecture: Architecture, *, seed: int = 0, bfloat16: bool = False) -> None:
+    strategy: nn.Parameter
+    skill: nn.Parameter
+    input_scale: Tensor
+
+    def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
+        """The weights mean nothing until they are initialised or loaded."""
         super().__init__()
         self.architecture, self._half_precision = architecture, bfloat16
-        generator = torch.Generator().manual_seed(seed)
-        shapes = [architecture.shapes()[f"weights.{layer}"] for layer in range(len(architecture.hidden))]
-        self.weights = nn.ParameterList(
-            torch.randn(shape, generator=generator) * (2 / shape[0]) ** 0.5 for shape in shapes
-        )
-        self.biases = nn.ParameterList(torch.zeros(shape[1]) for shape in shapes)
-        self.head = nn.Linear(architecture.hidden[-1], architecture.actions + 1)
-        nn.init.normal_(self.head.weight, std=0.01, generator=generator)
-        nn.init.zeros_(self.head.bias)
+        shapes, hidden = architecture.shapes(), architecture.hidden
+        self.weights = nn.ParameterList(torch.empty(shapes[f"weights.{layer}"]) for layer in range(len(hidden)))
+        self.biases = nn.ParameterList(torch.empty(width) for width in hidden)
+        self.head = nn.Linear(hidden[-1], architecture.actions + 1)
+        for name in ("strategy", "skill"):
+            if name in shapes:
+                self.register_parameter(name, nn.Parameter(torch.empty(shapes[name])))
+        if "input_scale" in shapes:
+            self.register_buffer("input_scale", torch.ones(shapes["input_scale"]))
+        if architecture.entities:
+            self.entities = EntityEncoder(architecture.entities, hidden[0], hidden[-1])
+        if architecture.lstm:
+            self.lstm = nn.LSTM(hidden[-1], architecture.lstm, batch_first=True)
+            self.recall = nn.Linear(architecture.lstm, hidden[-1], bias=False)
 
-    def forward(self, observation: Tensor, mask: Tensor, style: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [N, actions] and values [N]. `style` [N, hidden[0]] is added to the first layer."""
+    @classmethod
+    def holding(cls, architecture: Architecture, weights: dict[str, np.ndarray], *, bfloat16: bool = False) -> Self:
+        """Shares the arrays. Nothing is allocated before their shapes have been checked."""
+        with torch.device("meta"):
+            network = cls(architecture, bfloat16=bfloat16)
+        network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()}, assign=True)
+        return network
+
+    @torch.no_grad()
+    def initialise(self, seed: int, largest_inputs: np.ndarray | None = None) -> Self:
+        """Optional parts start nearly silent, so that adding one does not slow the first learning."""
+        generator = torch.Generator().manual_seed(seed)
+        for name, parameter in self.named_parameters():
+            if parameter.dim() == 1:
+                parameter.zero_()
+                continue
+            inputs = len(parameter) if name.startswith("weights.") else parameter[0].numel()
+            gain = 2 if name.startswith(("weights.", "entities.embed", "entities.convolve")) else 1
+            parameter.normal_(std=0.01 if name.startswith(_QUIET) else (gain / inputs) ** 0.5, generator=generator)
+        if largest_inputs is not None:
+            self.input_scale.copy_(1 / torch.from_numpy(largest_inputs).clamp(min=1))
+        return self
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    def first_layer(self, observation: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        """A layer on an observation, scaled as this network scales it."""
+        scale = self.architecture.observation_scale
+        if scale is None:
+            return sparse_affine(observation, weight * self.input_scale[:, None], bias, 1.0)
+        return sparse_affine(observation, weight, bias, scale)
+
+    def forward(self, inputs: Inputs, temperature: float = 1.0) -> Outputs:
+        architecture, observation = self.architecture, inputs.observation
         (weight, bias), *later = zip(self.weights, self.biases, strict=True)
-        scale, device = self.architecture.observation_scale, observation.device.type
-        if device == "cpu":
-            hidden = _SparseAffine.apply(observation.contiguous(), weight, bias, scale)
-        else:
-            hidden = torch.addmm(bias, observation.float(), weight, alpha=scale)
-        hidden = (hidden if style is None else hidden + style).relu_()
-        with torch.autocast(device, torch.bfloat16) if self._half_precision else contextlib.nullcontext():
+        hidden = self.first_layer(observation, weight, bias)
+        if inputs.bias is not None:
+            hidden = hidden + inputs.bias
+        if inputs.condition is not None and inputs.condition.shape[1]:
+            hidden = torch.addmm(hidden, inputs.condition, self.strategy)
+        if architecture.entities:
+            encoded = self.entities(
+                observation[:, architecture.observation_size :], architecture.observation_scale or 1
+            )
+            hidden = hidden + encoded.summary
+        hidden = hidden.relu_()
+        precision = (
+            torch.autocast(hidden.device.type, torch.bfloat16) if self._half_precision else contextlib.nullcontext()
+        )
+        with precision:
             for weight, bias in later:
                 hidden = torch.addmm(bias, hidden, weight).relu_()
-        # The head stays in full precision: PPO's ratios are small differences of logits.
-        logits, value = self.head(hidden.float()).split([self.architecture.actions, 1], dim=1)
-        return torch.where(mask, logits, _ILLEGAL).log_softmax(1), value.squeeze(1)
+        # The rest stays in full precision: importance ratios are small differences of logits.
+        hidden, memory = self._remember(hidden.float(), inputs) if architecture.lstm else (hidden.float(), None)
+        if inputs.options is None:
+            logits, value = self.head(hidden).split([architecture.actions, 1], dim=1)
+        else:
+            wanted = nn.functional.pad(inputs.options, (0, 1), value=architecture.actions)
+            chosen = chosen_outputs(hidden, self.head.weight, self.head.bias, wanted)
+            logits, value = chosen.split([inputs.options.shape[1], 1], dim=1)
+        if architecture.entities and architecture.entities.pointer:
+            pointed = self.entities.point(hidden, encoded, architecture.actions)
+            logits = logits + (pointed if inputs.options is None else pointed.gather(1, inputs.options.clamp(min=0)))
+        logits = torch.where(inputs.mask, logits if temperature == 1 else logits / temperature, _ILLEGAL)
+        if len(architecture.heads) == 1:
+            return Outputs(logits.log_softmax(1), value.squeeze(1), memory)
+        heads = [part.log_softmax(1) for part in logits.split(list(architecture.heads), dim=1)]
+        return Outputs(torch.cat(heads, dim=1), value.squeeze(1), memory)
 
-    def frozen(self, style: Tensor | None = None) -> Agent:
-        """A copy to play with. A style [hidden[0]] is folded into the first layer's bias."""
-        weights = dict(self.state_dict())
-        if style is not None:
-            weights["biases.0"] = weights["biases.0"] + style.detach()
-        return Agent(self.architecture, {name: tensor.cpu().numpy() for name, tensor in weights.items()})
-
-    def become(self, agent: Agent) -> None:
-        self.load_state_dict({name: torch.tensor(array) for name, array in agent.weights.items()})
+    def _remember(self, hidden: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
+        state = None if inputs.memory is None else tuple(part[None].contiguous() for part in inputs.memory.chunk(2, 1))
+        if inputs.lengths is None:
+            recalled, after = self.lstm(hidden[:, None], state)
+            return hidden + self.recall(recalled[:, 0]), torch.cat(after, dim=2)[0]
+        filled = torch.arange(int(inputs.lengths.max()), device=hidden.device) < inputs.lengths[:, None]
+        padded = hidden.new_zeros(*filled.shape, hidden.shape[1]).index_put((filled,), hidden)
+        return hidden + self.recall(self.lstm(padded, state)[0][filled]), None

@@ -1,30 +1,67 @@
-"""What it takes to play a seat: the `Policy` interface, and the policy that plays at random."""
+"""What it takes to play a seat: the `Policy` interface, and the policies that need no network."""
 
-from typing import NamedTuple, Protocol
+import abc
+from typing import NamedTuple
 
 import numpy as np
 
+from sparring.games.bots import Bot
+from sparring.games.protocol import GameSpec, Step
+from sparring.games.random_play import choose_at_random
+
+
+class Turn(NamedTuple):
+    spec: GameSpec
+    step: Step
+    luck: np.ndarray  # [decisions, heads]: uniform numbers in [0, 1).
+    memory: np.ndarray  # float32 [matches, seats, size]: each policy's own, and zeros when its match begins.
+
 
 class Choices(NamedTuple):
-    """One entry for each decision of a step."""
+    """One row for each decision of a step."""
 
-    action: np.ndarray  # int64
-    log_probability: np.ndarray  # float32
-    value: np.ndarray  # float32
+    action: np.ndarray  # int64 [decisions, heads]
+    log_probability: np.ndarray  # float32 [decisions, heads]
+    value: np.ndarray  # float32 [decisions]
 
     @classmethod
-    def empty(cls, count: int) -> "Choices":
-        return cls(np.zeros(count, np.int64), np.zeros(count, np.float32), np.zeros(count, np.float32))
+    def empty(cls, count: int, heads: int) -> "Choices":
+        return cls(
+            np.zeros((count, heads), np.int64), np.zeros((count, heads), np.float32), np.zeros(count, np.float32)
+        )
 
 
-class Policy(Protocol):
-    def act(self, observation: np.ndarray, mask: np.ndarray, rows: np.ndarray, luck: np.ndarray, out: Choices) -> None:
-        """Fill the given rows of `out` with legal actions. `luck` has a uniform number in [0, 1) for every row."""
+class Policy(abc.ABC):
+    memory_size = 0
+    reads_entities = False
+
+    @abc.abstractmethod
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        """Fill the given rows of `out` with legal actions."""
+
+    def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray | None:
+        """The probabilities [rows, actions] in a game with one head, if they are known. Updates `memory` [rows, size]."""
+        return None
 
 
-class RandomPolicy:
-    def act(self, observation: np.ndarray, mask: np.ndarray, rows: np.ndarray, luck: np.ndarray, out: Choices) -> None:
-        legal_so_far = mask[rows].cumsum(axis=1)
-        choices = legal_so_far[:, -1]
-        out.action[rows] = (legal_so_far > (luck[rows] * choices)[:, None]).argmax(axis=1)
+class RandomPolicy(Policy):
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        out.action[rows], choices = choose_at_random(turn.spec.heads, turn.step.mask[rows], turn.luck[rows])
         out.log_probability[rows] = -np.log(choices)
+
+    def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        return mask / mask.sum(axis=1, keepdims=True)
+
+
+class BotPolicy(Policy):
+    """The user's function, in a game that does not run it itself. It sees what an agent sees."""
+
+    def __init__(self, bot: Bot) -> None:
+        self._bot = bot
+
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        step, random = turn.step, np.random.default_rng(turn.luck[rows[0]].view(np.uint64))
+        for row in rows.tolist():
+            observation, mask = step.observation[row, : turn.spec.observation_size], step.mask[row]
+            answer = self._bot.answer(observation.copy, mask, int(step.seat[row]), lambda: None, random)
+            out.action[row] = self._bot.parts(answer, mask, turn.spec.heads, random)

@@ -1,7 +1,7 @@
 """Matrix products that skip zeros.
 
 Observations are mostly zeros, and so are activations after a ReLU. On a CPU, adding up the few rows of weights that
-matter is several times faster than a dense product.
+matter is several times faster than a dense product. Likewise, few of a large game's actions are legal at once.
 """
 
 import math
@@ -56,6 +56,50 @@ def weight_gradient(
         stop = start + _ROWS_IN_CACHE
         for feature in range(len(out)):
             accumulate(inputs[start:stop, feature], upstream[start:stop], out[feature], scale, nonzero)
+
+
+@vectorised
+def dot(first: np.ndarray, second: np.ndarray) -> float:
+    total = np.float32(0)
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return float(total)
+
+
+@vectorised
+def chosen_outputs(
+    features: np.ndarray, weights: np.ndarray, bias: np.ndarray, options: np.ndarray, out: np.ndarray
+) -> None:
+    """The columns `options` of features @ weights.T + bias. Negative options are skipped."""
+    for row in range(len(options)):
+        for column in range(options.shape[1]):
+            if (option := options[row, column]) >= 0:
+                out[row, column] = dot(features[row], weights[option]) + bias[option]
+
+
+@vectorised
+def chosen_gradients(
+    features: np.ndarray,
+    weights: np.ndarray,
+    options: np.ndarray,
+    upstream: np.ndarray,
+    to_features: np.ndarray,
+    to_weights: np.ndarray,
+    to_bias: np.ndarray,
+) -> None:
+    for row in range(len(options)):
+        for column in range(options.shape[1]):
+            option, slope = options[row, column], upstream[row, column]
+            if option >= 0:
+                to_bias[option] += slope
+                _add_times(to_features[row], slope, weights[option])
+                _add_times(to_weights[option], slope, features[row])
+
+
+@vectorised
+def _add_times(total: np.ndarray, factor: float, values: np.ndarray) -> None:
+    for index in range(len(total)):
+        total[index] += factor * values[index]
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:

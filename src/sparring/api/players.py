@@ -1,16 +1,40 @@
-"""Turn what the user typed into a player."""
+"""Turn what the user typed into a game and its players."""
 
 import logging
+import math
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from sparring.agents.policy import RandomPolicy
+from sparring.agents.agent import Agent, Following
+from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
 from sparring.agents.storage import CARD_FILE, find_champion, load_agent, read_card
 from sparring.errors import SparringError
+from sparring.games import bots
+from sparring.games.names import split_parameters
 from sparring.games.protocol import Game
+from sparring.games.registry import load_game
+from sparring.league.standings import Standings
 from sparring.play.table import Player
+from sparring.training.recipe_files import flatten, game_settings
 from sparring.training.run_folder import RunFolder
 
+NASH = "nash:"
 _log = logging.getLogger(__name__)
+
+
+def load_game_for(game: str | Game, players: Sequence[str], layers: Sequence[Mapping[str, Any]]) -> Game:
+    """With the `game` settings that the first trained player was trained under, unless the layers say otherwise."""
+    trained: dict[str, Any] = {}
+    if isinstance(game, str) and game.strip().lower().startswith("pettingzoo:"):
+        for path in (_path_and_parameters(name)[0] for name in reversed(players)):
+            if (path / CARD_FILE).is_file() or RunFolder(path).exists():
+                card = read_card(path if (path / CARD_FILE).is_file() else RunFolder(path).best_agent_folder())
+                # A range that was measured on another variant says nothing of this one.
+                left_out = {"workers"} if card.game == game.strip() else {"workers", "payoff_range"}
+                trained = card.settings.model_dump(exclude=left_out)
+    return load_game(game, game_settings([flatten(trained, "game."), *layers]))
 
 
 def find_player(game: Game, name: str) -> Player:
@@ -21,17 +45,73 @@ def find_player(game: Game, name: str) -> Player:
         return Player(name, load_agent(find_champion(game.spec), game.spec))
     if game.has_player(name):
         return Player(name)
-    path = Path(name).expanduser()
-    if (path / CARD_FILE).is_file():
+    if name.startswith(bots.PREFIX):
+        return Player(name, BotPolicy(bots.load_bot(name)))
+    path, parameters = _path_and_parameters(name)
+    run = RunFolder(path)
+    if name.startswith(NASH) or run.exists():
+        state, league = run.read_league()
+        if name.startswith(NASH) or (state.recipe.league.choose == "nash" and not parameters):
+            if not league.results.records and len(league.frozen()) > 1:
+                raise SparringError(f"The players of {path} have not been rated yet. Run `sparring rate` on it.")
+            shares = Standings.of(league).nash()
+            agents = [_open(game, name, run.agent_folder(member), parameters) for member in shares]
+            return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)))
+        # The league moves an agent away from every level that it imitated.
+        folder = run.agent_folder(league.frozen("main")[0].name) if "rating" in parameters else run.best_agent_folder()
+    elif (path / CARD_FILE).is_file():
         folder = path
-    elif RunFolder(path).exists():
-        folder = RunFolder(path).best_agent_folder()
     elif name and path.exists():
         raise SparringError(f"{name} is neither an agent's folder nor a run's.")
     else:
-        known = ", ".join(["random", *game.spec.scripted, "champion"])
-        raise SparringError(f"Unknown player {name!r}. Use {known}, java:NAME, or the folder of a run or an agent.")
+        known = ", ".join(
+            ["random", *game.spec.scripted, "champion", *["java:NAME"] * game.spec.name.startswith("microrts")]
+        )
+        raise SparringError(
+            f"Unknown player {name!r}. Use {known}, python:MODULE:FUNCTION, or a run's or an agent's folder."
+        )
+    return Player(name, _open(game, name, folder, parameters))
+
+
+def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:
+    text = name.removeprefix(NASH)
+    # Copies of a folder are often named like "run (2)".
+    plain, parameters = split_parameters(text) if "=" in text and not Path(text).expanduser().exists() else (text, {})
+    return Path(plain).expanduser(), parameters
+
+
+def _open(game: Game, name: str, folder: Path, parameters: dict[str, str]) -> Policy:
     agent = load_agent(folder, game.spec)
     if (card := read_card(folder)).variant != game.spec.variant:
         _log.warning("%s was trained on %s, and is now playing %s.", name, card.game, game.spec.name)
-    return Player(name, agent)
+    if strays := sorted(set(parameters) - {"rating", "temperature", "strategy"}):
+        raise SparringError(f"An agent has no parameter {strays[0]!r}. It has: rating, strategy, temperature.")
+    if "temperature" in parameters:
+        agent = agent.at_temperature(_number(parameters, "temperature", 0.0, 1e6) or 1e-3)
+    if "rating" in parameters:
+        if not (levels := agent.architecture.ratings):
+            raise SparringError(f"{folder} learned from no demos with differing ratings, so it cannot play at one.")
+        rating = _number(parameters, "rating", -math.inf, math.inf)
+        if not levels[0] <= rating <= levels[-1]:
+            _log.warning("%s knows ratings from %g to %g, and plays at the nearer.", name, levels[0], levels[-1])
+        agent = agent.at_rating(rating)
+    return _following(agent, folder, parameters["strategy"]) if "strategy" in parameters else agent
+
+
+def _number(parameters: dict[str, str], key: str, low: float, high: float) -> float:
+    try:
+        if low <= (number := float(parameters[key])) <= high:
+            return number
+    except ValueError:
+        pass
+    raise SparringError(f"{parameters[key]!r} is not a possible {key}.")
+
+
+def _following(agent: Agent, folder: Path, order: str) -> Policy:
+    if (shape := agent.architecture.strategy) is None:
+        raise SparringError(f"{folder} was not trained to follow a strategy. Train with --recipe alphastar.")
+    kinds = [event.removesuffix("_built") for event in shape.events]
+    asked = [word.removesuffix("_built") for word in re.findall(r"\w+", order.lower()) if word != "nothing"]
+    if not set(asked) <= set(kinds) or len(asked) > shape.length:
+        raise SparringError(f"A strategy is nothing, or up to {shape.length} of {', '.join(kinds)} joined by +.")
+    return Following(agent, shape.of_order([kinds.index(kind) for kind in asked]))

@@ -7,37 +7,44 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
-from sparring.agents.storage import load_agent
+from sparring.api.players import NASH, find_player
+from sparring.api.reports import report
 from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
+from sparring.training.blueprint import design
+from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
-from sparring.training.recipe_files import flatten, read_recipe_file, resolve_recipe
+from sparring.training.league_measures import against_fixed_opponents
+from sparring.training.recipe import Recipe
+from sparring.training.recipe_files import flatten, game_settings, resolve_recipe, user_layers
 from sparring.training.run_folder import RunFolder, RunState
 from sparring.training.session import Progress, Session
 from sparring.training.trainer import carry_on
 from sparring.training.workers import Workers
-from sparring.training.yardsticks import score_against_fixed_opponents
 
-_FINAL_GAMES = 100
-_MAY_CHANGE_ON_RESUME = ("budget.", "compute.")
+_MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "measure.", "game.workers")
+_ADVICE = "Choose another --out for a new run."
 
 
 @dataclass(frozen=True)
 class TrainingReport:
     game: str
     run: str
-    agent: str  # The folder of the run's agent.
+    agent: str  # The run's agent, as a player: its folder, or the run's Nash mixture.
+    report: str  # The HTML file.
     steps: int
     seconds: float
     game_seconds: float
     players: int
-    accuracy: dict[str, float]  # Of imitation on held-out games, by style.
+    accuracy: dict[str, float]  # Of imitation on held-out games, by style and by rating.
+    matching: dict[str, dict[str, Any]]  # The same, with each one's interval and number of decisions.
     scores: dict[str, dict[str, Any]]  # By fixed opponent: score, interval and games.
+    exploitability: float | None  # Exact, where the game is small enough to work it out at once.
 
 
 def train(
-    game: str,
+    game: str | Game,
     out: str | Path,
     *,
     recipe: str | Path | None = None,
@@ -52,79 +59,94 @@ def train(
     `demos` defaults to the game's own; pass an empty list for none. `minutes` is the run's total. `settings` has dotted
     recipe keys. On Ctrl-C the run is saved before KeyboardInterrupt is raised.
     """
-    loaded, folder = load_game(game), RunFolder(Path(out).expanduser())
-    layers = [read_recipe_file(str(recipe))] if recipe else []
-    layers += [{key: value for key, value in [("budget.minutes", minutes), ("seed", seed)] if value is not None}]
-    layers += [dict(settings or {})]
-    if minutes is not None:
-        if "budget.steps" in flatten(settings or {}):
-            raise SparringError("Give either minutes or budget.steps, not both.")
-        layers += [{"budget.steps": None}]
+    folder, layers = RunFolder(Path(out).expanduser()), user_layers(recipe, minutes, seed, settings)
     paths = [demos] if isinstance(demos, str | Path) else demos
     names = None if paths is None else [str(Path(path).expanduser().resolve()) for path in paths]
 
     # Everything is checked before the folder is touched.
     stored = folder.read_if_started()
-    state = _state_to_train(loaded, folder, stored, layers, names)
-    recorded = _open_demos(loaded, state) if state.league is None else None
+    same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
+    loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
+    state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
+    opponents = [find_player(loaded, name) for name in state.recipe.measure.opponents]
     with Workers(state.recipe.compute) as workers, folder.locked():
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
         folder.save(state)
         # Events logged after the last save are replaced by the resumed run's.
         with SummaryWriter(folder.tensorboard, purge_step=state.steps + 1) as board:
-            carry_on(Session(loaded, folder, state, workers, board, on_progress), recorded)
-        agent = folder.best_agent_folder()
-        policy = load_agent(agent, loaded.spec)
-        scores = score_against_fixed_opponents(loaded, policy, _FINAL_GAMES, workers, state.recipe.seed)
+            session = Session(loaded, folder, state, workers, opponents, board, on_progress)
+            carry_on(session, recorded)
+        agent = f"{NASH}{folder.path}" if state.recipe.league.choose == "nash" else str(folder.best_agent_folder())
+        final = state.final = against_fixed_opponents(session, find_player(loaded, agent), final=True)
+        folder.save(state)
     assert state.league is not None
     return TrainingReport(
         game=loaded.spec.name,
         run=str(folder.path),
-        agent=str(agent),
+        agent=agent,
+        report=report(folder.path),
         steps=state.steps,
         seconds=state.seconds,
         game_seconds=state.game_seconds,
         players=len(state.league.members),
-        accuracy=state.accuracy,
-        scores={name: score._asdict() for name, score in scores.items()},
+        accuracy={name: found.accuracy for name, found in state.matching.items()},
+        matching={name: found._asdict() for name, found in state.matching.items()},
+        scores={name: score._asdict() for name, score in final.scores.items()},
+        exploitability=final.exploitability,
     )
 
 
-def _state_to_train(
-    game: Game, folder: RunFolder, stored: RunState | None, layers: list[dict[str, Any]], demos: list[str] | None
-) -> RunState:
+def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) -> tuple[RunState, Demos | None]:
     spec = game.spec
-    if stored is None:
-        defaults = {key: table for key, table in game.recipe_defaults.items() if demos is None or key != "imitation"}
-        recipe = resolve_recipe(spec, [defaults, *layers])
-        return RunState(game=spec.name, variant=spec.variant, recipe=recipe, demos=demos)
-    advice = "Choose another --out for a new run."
-    if stored.variant != spec.variant:
+    # The style that a game's defaults start from is one of its own demos'.
+    recipe = new_recipe(game, [{} if names is None else {"imitation.start_from": None}, *layers])
+    demos = _open_demos(game, recipe, names)
+    architecture = design(spec, recipe, demos.levels if demos else (), has_demos=demos is not None)
+    state = RunState(
+        game=spec.name,
+        variant=spec.variant,
+        payoff_range=spec.payoff_range,
+        recipe=recipe,
+        architecture=architecture,
+        demos=names,
+        styles=demos.styles if demos else [],
+    )
+    return state, demos
+
+
+def _resumed(
+    game: Game, folder: RunFolder, stored: RunState, layers: list[dict[str, Any]], names: list[str] | None
+) -> tuple[RunState, Demos | None]:
+    spec, shape = game.spec, stored.architecture
+    if (stored.variant, shape.observation_size, shape.heads) != (spec.variant, spec.observation_size, spec.heads):
         difference = "which has changed since" if stored.game == spec.name else f"not of {spec.name}"
-        raise SparringError(f"{folder.path} is a run of {stored.game}, {difference}. {advice}")
-    if demos is not None and demos != stored.demos:
-        raise SparringError(f"{folder.path} was started with other demos. {advice}")
+        raise SparringError(f"{folder.path} is a run of {stored.game}, {difference}. {_ADVICE}")
+    if names is not None and names != stored.demos:
+        raise SparringError(f"{folder.path} was started with other demos. {_ADVICE}")
     recipe = resolve_recipe(spec, [stored.recipe.model_dump(), *layers])
     before, after = flatten(stored.recipe.model_dump()), flatten(recipe.model_dump())
     for key, value in after.items():
         if value != before.get(key) and not key.startswith(_MAY_CHANGE_ON_RESUME):
-            raise SparringError(f"{folder.path} was started with {key} = {before.get(key)}, not {value}. {advice}")
+            raise SparringError(f"{folder.path} was started with {key} = {before.get(key)}, not {value}. {_ADVICE}")
     if (recipe.budget.steps is None) != (stored.recipe.budget.steps is None):
         unit = "budget.steps" if stored.recipe.budget.steps else "minutes"
         raise SparringError(f"{folder.path} counts its budget in {unit}, and must go on doing so.")
-    return stored.model_copy(update={"recipe": recipe}, deep=True)
+    demos = _open_demos(game, recipe, stored.demos) if stored.league is None else None
+    if demos and (demos.styles, tuple(demos.levels)) != (stored.styles, shape.ratings):
+        raise SparringError(f"This run was imitating {stored.styles}, but its demos have changed. {_ADVICE}")
+    return stored.model_copy(update={"recipe": recipe}, deep=True), demos
 
 
-def _open_demos(game: Game, state: RunState) -> Demos | None:
+def _open_demos(game: Game, recipe: Recipe, names: list[str] | None) -> Demos | None:
     shipped = [game.default_demos] if game.default_demos else []
-    paths = shipped if state.demos is None else [Path(name) for name in state.demos]
-    settings = state.recipe.imitation
-    demos = Demos(game, paths, settings.max_styles) if paths else None
+    paths = shipped if names is None else [Path(name) for name in names]
+    demos, settings = Demos(game, paths, recipe) if paths else None, recipe.imitation
     styles = demos.styles if demos else []
     if settings.start_from is not None and settings.start_from not in styles:
         raise SparringError(f"imitation.start_from is {settings.start_from!r}, but the demos' styles are {styles}.")
-    if state.steps and styles != state.styles:
-        raise SparringError(f"This run was imitating {state.styles}, but its demos now hold {styles}.")
-    state.styles = styles
+    if settings.rating is not None and not (demos and demos.levels):
+        raise SparringError("imitation.rating is set, but there are no demos with differing ratings.")
+    if demos:
+        demos.lessons(0)  # A recording that does not replay is refused before the run starts.
     return demos

@@ -1,18 +1,61 @@
 """Arguments and output that the commands share."""
 
+import contextlib
 import dataclasses
 import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-GameName = Annotated[str, typer.Argument(metavar="GAME", help="Such as microrts, microrts:16x16 or microrts:MAP.xml.")]
+PLAYER_HELP = "random, a scripted player, python:MODULE:FUNCTION, java:NAME, champion, nash:RUN, a run or an agent."
+GameName = Annotated[
+    str,
+    typer.Argument(
+        metavar="GAME", help="microrts[:MAP], openspiel:NAME, pettingzoo:MODULE[:FACTORY] or python:MODULE:FACTORY."
+    ),
+]
+Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Seed = Annotated[int, typer.Option(help="Decides everything that is drawn at random.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
+]
+GameRecipe = Annotated[str | None, typer.Option(metavar="FILE", help="A recipe, for its game table.")]
+RunsGame = Annotated[str | None, typer.Option(help="The run's game, if its stored name no longer finds it.")]
 
 
-def print_json(report: Any) -> None:
-    print(json.dumps(dataclasses.asdict(report), indent=2))
+def parse_changes(changes: list[str] | None) -> dict[str, Any]:
+    from sparring.training.recipe_files import parse_setting
+
+    return dict(map(parse_setting, changes or []))
+
+
+@contextlib.contextmanager
+def results_only() -> Iterator[None]:
+    """Send whatever a game or a bot prints to standard error, from Python or from compiled code."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
+
+
+def print_json(report: Any, *, keep_nulls: bool = True) -> None:
+    fields = dataclasses.asdict(report)
+    print(json.dumps({key: value for key, value in fields.items() if keep_nulls or value is not None}, indent=2))
 
 
 def describe_score(score: float, interval: tuple[float, float]) -> str:
     return f"{score:.3f} (95% interval {interval[0]:.3f} to {interval[1]:.3f})"
+
+
+def describe_rating(row: dict[str, Any]) -> str:
+    return f"{row['rating']:6.0f} ± {row['interval'][1] - row['rating']:<4.0f}"

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sparring.cli import match, train
+from sparring.cli import check, exploit, levels, match, rate, report, train
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -14,8 +14,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(train.train)
-app.command()(match.match)
+for command in (train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check):
+    app.command()(command)
 
 
 def main() -> None:

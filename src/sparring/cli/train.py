@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import sparring
-from sparring.cli.common import AsJson, GameName, describe_score, print_json
+from sparring.cli.common import AsJson, Changes, GameName, describe_score, parse_changes, print_json, results_only
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
@@ -22,24 +22,22 @@ def train(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder. An existing run is resumed.")],
     recipe: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FILE", help="league (the default), self-play, fictitious, eighty-twenty or a file."),
+        typer.Option(metavar="NAME|FILE", help="alphastar, league, self-play, fictitious, eighty-twenty or a file."),
     ] = None,
     demos: Annotated[
         list[str] | None,
-        typer.Option(metavar="PATH", help="Recordings to imitate in place of the game's own, or none. Repeatable."),
+        typer.Option(
+            metavar="PATH", help="Recordings or logs to imitate in place of the game's own, or none. Repeatable."
+        ),
     ] = None,
     minutes: Annotated[float | None, typer.Option(help="The run's total training time; 5 by default.")] = None,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
-    ] = None,
+    settings: Changes = None,
     seed: Annotated[int | None, typer.Option(help="Decides everything that is drawn at random; 0 by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Imitate recorded games, then harden the agent in a league."""
-    from sparring.training.recipe_files import parse_setting
-
     try:
-        with ProgressDisplay() as display:
+        with results_only(), ProgressDisplay() as display:
             report = sparring.train(
                 game,
                 out,
@@ -47,7 +45,7 @@ def train(
                 demos=[] if demos == ["none"] else demos,
                 minutes=minutes,
                 seed=seed,
-                settings=dict(map(parse_setting, settings or [])),
+                settings=parse_changes(settings),
                 on_progress=lambda progress: display.show(progress.done, *_describe(progress), phase=progress.phase),
             )
     except KeyboardInterrupt:
@@ -59,17 +57,25 @@ def train(
     print(
         f"Learned from {report.steps:,} decisions in {report.seconds:.0f} s. The league has {report.players} players."
     )
+    for name, found in report.matching.items():
+        matched = describe_score(found["accuracy"], found["interval"])
+        print(f"Imitating {name}, it matched {matched} of {found['decisions']:,} held-out decisions.")
     print(f"The run's agent is {report.agent}. Against opponents that it never trained with, it scores:")
     for name, result in report.scores.items():
         print(f"  {name:<12} {describe_score(result['score'], result['interval'])} over {result['games']} games")
+    if report.exploitability is not None:
+        print(f"Its exact exploitability is {report.exploitability:.4f}.")
+    print(f"The report is {report.report}")
 
 
 def _describe(progress: "Progress") -> list[str]:
     if progress.phase == "preparing":
-        return ["preparing (the first use compiles for about a minute)"]
+        return ["preparing (the first use compiles for up to a minute)"]
     left = datetime.timedelta(seconds=round(progress.seconds_left))
     parts = [progress.phase, f"{progress.steps:,} steps", f"{progress.steps_per_second:,.0f} steps/s", f"{left} left"]
     lines = [", ".join([*parts, f"{progress.players} players"] if progress.players else parts)]
     if progress.scores:
         lines.append("against " + ", ".join(f"{name} {score:.2f}" for name, score in progress.scores.items()))
+    if progress.exploitability is not None:
+        lines.append(f"exploitability {progress.exploitability:.3f}")
     return lines

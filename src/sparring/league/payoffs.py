@@ -6,8 +6,10 @@ opponent from the draw.
 
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
+EXACT_GAMES = 1e9  # What a result that was worked out on the game's tree counts as.
 _PRIOR_GAMES = 2.0
 
 
@@ -15,6 +17,17 @@ class Record(NamedTuple):
     points: float = 0.0
     games: float = 0.0
     measured_at: float = 0.0  # On the league's clock.
+    squares: float = 0.0  # The sum of (score - 0.5) squared, which is the same for both players.
+
+    def scaled(self, factor: float) -> "Record":
+        return Record(factor * self.points, factor * self.games, self.measured_at, factor * self.squares)
+
+    def plus(self, scores: np.ndarray, *, decay: float, now: float) -> "Record":
+        """Older games fade by `decay` for each new one. The new ones were played alike, and all count in full."""
+        points, games, _, squares = self.scaled(decay ** len(scores))
+        return Record(
+            points + float(scores.sum()), games + len(scores), now, squares + float(((scores - 0.5) ** 2).sum())
+        )
 
 
 class Payoffs(BaseModel):
@@ -25,22 +38,21 @@ class Payoffs(BaseModel):
     def record(self, player: str, opponent: str) -> Record:
         if player <= opponent:
             return self.records.get(player, {}).get(opponent, Record())
-        points, games, measured_at = self.record(opponent, player)
-        return Record(games - points, games, measured_at)
+        record = self.record(opponent, player)
+        return record._replace(points=record.games - record.points)
 
     def put(self, player: str, opponent: str, record: Record) -> None:
         if player > opponent:
             player, opponent, record = opponent, player, record._replace(points=record.games - record.points)
         self.records.setdefault(player, {})[opponent] = record
 
-    def add(self, player: str, opponent: str, score: float, *, decay: float, now: float) -> None:
+    def add(self, player: str, opponent: str, scores: np.ndarray, *, decay: float = 1.0, now: float = 0.0) -> None:
         if player != opponent:
-            points, games, _ = self.record(player, opponent)
-            self.put(player, opponent, Record(decay * points + score, decay * games + 1, now))
+            self.put(player, opponent, self.record(player, opponent).plus(scores, decay=decay, now=now))
 
     def score(self, player: str, opponent: str) -> float:
-        points, games, _ = self.record(player, opponent)
-        return (points + _PRIOR_GAMES / 2) / (games + _PRIOR_GAMES)
+        record = self.record(player, opponent)
+        return (record.points + _PRIOR_GAMES / 2) / (record.games + _PRIOR_GAMES)
 
     def forget(self, player: str) -> None:
         self.records.pop(player, None)

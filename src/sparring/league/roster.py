@@ -4,8 +4,10 @@ import math
 import re
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
+from sparring.league.conduct import Conduct
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.settings import LeagueSettings, Matchmaking
 
@@ -13,8 +15,10 @@ Role = Literal["main", "main_exploiter", "league_exploiter", "anchor"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # It also names a folder.
 
 _QUALITY_RATE = 0.01
+_MOST_FALL = 2.0  # In one report. A batch of games was drawn before any of them could lower the odds.
 # A learner's record describes its recent selves, so a snapshot takes it as a hint that real games soon outweigh.
 _INHERITED_GAMES = 8.0
+_RECENT_DECAY, _LEAST_SPREAD = 0.9995, 0.005
 
 
 class Member(BaseModel):
@@ -23,16 +27,21 @@ class Member(BaseModel):
     frozen: bool
     learner: Name | None = None  # Whose snapshot this is.
     origin: Name | None = None  # The frozen player that these weights were trained from.
+    parent: Name | None = None  # The latest frozen player that had these weights, or earlier ones of theirs.
     teacher: Name | None = None  # The imitated player that training stays close to.
     style: str | None = None  # For an anchor, whom it imitates.
     since: float = 0.0  # On the league's clock: when it was frozen, or a learner's latest snapshot.
     steps: int = 0
     quality: float = 0.0
+    bonus: dict[str, float] = {}  # Reward weights of its own.
+    conduct: Conduct | None = None  # An exploiter's, in its latest games.
 
 
 class League(BaseModel):
     members: dict[Name, Member] = {}  # Oldest first.
-    payoffs: Payoffs = Payoffs()
+    payoffs: Payoffs = Payoffs()  # For matchmaking: they fade, and snapshots inherit them.
+    results: Payoffs = Payoffs()  # For measuring: only games between frozen players, all in full.
+    recent: Record = Record()  # Of everyone's latest games.
     clock: float = 0.0  # In the unit of the run's budget.
 
     def learners(self, role: Role | None = None) -> list[Member]:
@@ -49,7 +58,13 @@ class League(BaseModel):
         return [m for m in self.members.values() if m.learner == learner.name]
 
     def score(self, player: Member, opponent: Member) -> float:
-        return self.payoffs.score(player.name, opponent.name)
+        """On the scale of a game that is simply won or lost, so that one set of thresholds serves every game.
+
+        In poker, a few hundredths above 0.5 is a rout. The lead is divided by how far single results lie from 0.5.
+        """
+        spread = ((self.recent.squares + 0.25) / (self.recent.games + 1)) ** 0.5
+        lead = (self.payoffs.score(player.name, opponent.name) - 0.5) / (2 * max(spread, _LEAST_SPREAD))
+        return min(1.0, max(0.0, 0.5 + lead))
 
     def add(self, member: Member) -> Member:
         if member.name in self.members:
@@ -57,16 +72,19 @@ class League(BaseModel):
         self.members[member.name] = member
         return member
 
-    def report(self, player: Member, opponent: Member, score: float, settings: LeagueSettings) -> None:
-        """Add one game. Only a learner changes, so results between frozen players never fade."""
+    def report(self, player: Member, opponent: Member, scores: np.ndarray, settings: LeagueSettings) -> None:
+        """Add games. Only a learner changes, so results between frozen players never fade."""
         decay = 1.0 if player.frozen and opponent.frozen else settings.payoff_decay
-        self.payoffs.add(player.name, opponent.name, score, decay=decay, now=self.clock)
-        beats_the_past = player.role == "main" and not player.frozen and opponent.frozen and score > 0.5
-        if beats_the_past and settings.matchmaking.weighting == "quality":
-            # Berner et al. 2019, Appendix N: q -= rate / (N p), where p is the softmax of q.
+        self.payoffs.add(player.name, opponent.name, scores, decay=decay, now=self.clock)
+        self.recent = self.recent.plus(scores, decay=_RECENT_DECAY, now=self.clock)
+        if player.frozen and opponent.frozen:
+            self.results.add(player.name, opponent.name, scores)
+        meets_the_past = player.role == "main" and not player.frozen and opponent.frozen
+        if meets_the_past and settings.matchmaking.weighting == "quality":
+            # Berner et al. 2019, Appendix N: for each win, q -= rate / (N p), where p is the softmax of q.
             past = self.past(settings.matchmaking)
             ratios = [math.exp(min(other.quality - opponent.quality, 5.0)) for other in past]
-            opponent.quality -= _QUALITY_RATE * sum(ratios) / len(ratios)
+            opponent.quality -= min(_QUALITY_RATE * int((scores > 0.5).sum()) * sum(ratios) / len(ratios), _MOST_FALL)
 
     def snapshot(self, learner: Member) -> Member:
         """Add a frozen copy of a learner. The caller stores its weights, before any reset."""
@@ -75,16 +93,15 @@ class League(BaseModel):
         copy.frozen, copy.learner, copy.since = True, learner.name, self.clock
         copy.quality = max((member.quality for member in self.frozen(learner.role)), default=0.0)
         for other in self.members:
-            points, games, measured_at = self.payoffs.record(learner.name, other)
-            if games > 0:
-                kept = min(1.0, _INHERITED_GAMES / games)
-                self.payoffs.put(copy.name, other, Record(kept * points, kept * games, measured_at))
-        learner.since = self.clock
+            if (record := self.payoffs.record(learner.name, other)).games > 0:
+                self.payoffs.put(copy.name, other, record.scaled(min(1.0, _INHERITED_GAMES / record.games)))
+        learner.since, learner.parent = self.clock, copy.name
         return self.add(copy)
 
     def restart(self, learner: Member, source: Member) -> None:
         """Note that a learner now has a frozen player's weights. Its results so far no longer describe it."""
-        learner.origin, learner.teacher = source.name, source.teacher
+        learner.origin = learner.parent = source.name
+        learner.teacher, learner.conduct = source.teacher, None
         self.payoffs.forget(learner.name)
 
 

@@ -29,13 +29,23 @@ def is_ready_to_freeze(league: League, learner: Member, period: float, settings:
     periods = (league.clock - learner.since) / period
     if learner.role == "main":
         return periods >= 1
-    if learner.role == "main_exploiter":
-        targets, timeout = league.learners("main"), settings.main_exploiter_periods
-    else:
-        targets, timeout = league.frozen(), settings.league_exploiter_periods
+    targets = league.learners("main") if learner.role == "main_exploiter" else league.frozen()
     games = sum(league.payoffs.record(learner.name, target.name).games for target in targets)
-    beats_all = all(league.score(learner, target) > settings.gate_score for target in targets)
-    return periods >= timeout or (periods >= 1 and beats_all and games >= settings.gate_games)
+    weakest = min(league.score(learner, target) for target in targets)
+    # A score's standard error is at most 0.5 / sqrt(games), and the lead must be two of those.
+    is_sure = games >= settings.gate_games and (weakest - 0.5) * games**0.5 >= 1
+    return periods >= _timeout(learner, settings) or (periods >= 1 and weakest > settings.gate_score and is_sure)
+
+
+def progress_of(league: League, learner: Member, period: float, settings: LeagueSettings) -> float:
+    """How far along its schedules a learner is, from 0 to 1."""
+    if learner.role == "main" or settings.exploiter_schedule == "run":
+        return league.clock / (period * settings.snapshots)
+    return (league.clock - learner.since) / (period * _timeout(learner, settings))
+
+
+def _timeout(exploiter: Member, settings: LeagueSettings) -> float:
+    return settings.main_exploiter_periods if exploiter.role == "main_exploiter" else settings.league_exploiter_periods
 
 
 def restart_source(
@@ -46,6 +56,8 @@ def restart_source(
         return None
     if learner.role == "league_exploiter" and random.random() >= settings.league_exploiter_reset:
         return None
+    if settings.restart_from_main and random.random() < settings.restart_from_main:
+        return league.frozen("main")[-1]
     if settings.inherit:
         main = league.learners("main")[0]
         scores = {
@@ -64,5 +76,5 @@ def fresh_start(league: League, random: np.random.Generator) -> Member:
     main, anchors = league.learners("main")[0], league.frozen("anchor")
     if not anchors:
         return league.snapshots_of(main)[0]
-    trouble = np.array([league.score(anchor, main) for anchor in anchors]) ** 2
+    trouble = np.array([league.score(anchor, main) for anchor in anchors]) ** 2 + 1e-9
     return anchors[random.choice(len(anchors), p=trouble / trouble.sum())]

@@ -14,7 +14,7 @@ def worst_case(league: League, candidate: Member) -> float:
 
 def best_snapshot(league: League, settings: LeagueSettings) -> Member:
     newest_first = league.frozen("main")[::-1]
-    if settings.choose == "last":
+    if settings.choose != "best_worst_case":
         return newest_first[0]
     return max(newest_first, key=lambda candidate: worst_case(league, candidate))
 
@@ -35,5 +35,5 @@ def pairs_to_measure(league: League) -> list[tuple[Member, Member]]:
 
 
 def _bounds(league: League, player: Member, opponent: Member) -> tuple[float, float]:
-    points, games, _ = league.payoffs.record(player.name, opponent.name)
+    points, games, *_ = league.payoffs.record(player.name, opponent.name)
     return wilson_interval(points / games, games, _STANDARD_ERRORS) if games > 0 else (0.0, 1.0)

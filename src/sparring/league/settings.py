@@ -1,17 +1,12 @@
 """The league's part of a recipe. Defaults follow the Methods of Vinyals et al. 2019, where it has the setting."""
 
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
-Share = Annotated[float, Field(ge=0, le=1)]
+from sparring.settings import Settings, Share
+
 Weighting = Literal["hard", "variance", "uniform", "quality"]
-
-
-class Settings(BaseModel):
-    """A table of a recipe: fixed once made, and strict about keys and types."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, strict=True)
 
 
 class Matchmaking(Settings):
@@ -45,7 +40,10 @@ class LeagueSettings(Settings):
     league_exploiter_periods: float = Field(default=2.0, gt=0)
     league_exploiter_reset: Share = 0.25
     inherit: bool = True
+    restart_from_main: Share = 0.0
+    exploiter_schedule: Literal["run", "own"] = "run"
+    temperature: float = Field(default=1.0, ge=0.01, le=10)
     payoff_decay: float = Field(default=0.99, gt=0, le=1)
-    choose: Literal["best_worst_case", "last"] = "best_worst_case"
+    choose: Literal["best_worst_case", "last", "nash"] = "best_worst_case"
     choosing_share: float = Field(default=0.04, ge=0, le=0.5)
     matchmaking: Matchmaking = Matchmaking()

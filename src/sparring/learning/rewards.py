@@ -1,22 +1,26 @@
 """Reward is events times weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
-from sparring.games.protocol import OUTCOME_EVENTS
+from sparring.games.protocol import OUTCOME_EVENTS, GameSpec
 
 
-def reward_weights(events: Sequence[str], weights: Mapping[str, float], *, zero_sum: bool) -> np.ndarray:
-    """[2, events]: what each event is worth when it is one's own, and when it is the opponent's.
+def event_weights(
+    spec: GameSpec, weights: Mapping[str, float], bonus: Mapping[str, float], *, zero_sum: bool, team_spirit: float
+) -> np.ndarray:
+    """[seat, other seat, events]: what each of another's events is worth to a seat (Berner et al. 2019, Appendix G).
 
-    Under `zero_sum` the opponent's gains are one's losses. Outcomes are exempt: each side already has its own.
+    A seat gets 1 - `team_spirit` of its own reward and the rest from its side's mean; under `zero_sum` it loses the
+    other side's mean. Means are over half the seats, so that a lone player and a team weigh the same. Outcomes, which
+    each seat already has its own of, and a league member's `bonus` are never shared.
     """
-    own = np.array([weights.get(event, 0.0) for event in events], np.float32)
-    mirrored = np.array([zero_sum and event not in OUTCOME_EVENTS for event in events])
-    return np.stack([own, -own * mirrored])
-
-
-def reward_so_far(tally: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """tally [rows, 2, events] and weights [2, events] give the total reward [rows] up to each row."""
-    return np.einsum("rse,se->r", tally, weights)
+    sides, own = np.array(spec.sides), np.eye(spec.seats)
+    allied = sides[:, None] == sides
+    shares = (1 - team_spirit) * own + (team_spirit * allied - zero_sum * ~allied) / (spec.seats / 2)
+    columns = [
+        weights.get(event, 0.0) * (own if event in OUTCOME_EVENTS else shares) + bonus.get(event, 0.0) * own
+        for event in spec.events
+    ]
+    return np.array(columns, np.float32).reshape(-1, spec.seats, spec.seats).transpose(1, 2, 0).copy()

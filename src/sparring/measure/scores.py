@@ -1,20 +1,31 @@
 """A player's mean score, and how sure it is."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-_Z_95 = 1.959964
+Z_95 = 1.959964
 
 
-def wilson_interval(mean: float, games: float, z: float = _Z_95) -> tuple[float, float]:
-    """Wilson's score interval. No score in [0, 1] varies more than a coin, so with draws it is a little wide."""
+class Score(NamedTuple):
+    score: float
+    interval: tuple[float, float]
+    games: int
+
+
+def wilson_interval(mean: float, games: float, z: float = Z_95, variance: float | None = None) -> tuple[float, float]:
+    """Wilson's score interval. Without a measured variance it takes a coin's, which no score in [0, 1] exceeds."""
+    variance = max(mean * (1 - mean), 0.0) if variance is None else variance
     centre = (mean + z * z / (2 * games)) / (1 + z * z / games)
-    half = z / (games + z * z) * (games * max(mean * (1 - mean), 0.0) + z * z / 4) ** 0.5
+    half = z / (games + z * z) * (games * variance + z * z / 4) ** 0.5
     return max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
 
 
-def score_interval(scores: Sequence[float], fingerprints: Sequence[int]) -> tuple[float, float]:
-    """A 95% interval in which repeats of one game add no evidence: the sample size is Kish's effective one."""
+def summarise(scores: Sequence[float], fingerprints: Sequence[int] | None = None) -> Score:
+    """With a 95% interval. Given fingerprints, repeats of one game add no evidence: the sample size is Kish's."""
+    mean = float(np.mean(scores))
+    if fingerprints is None:
+        return Score(mean, wilson_interval(mean, len(scores), variance=float(np.var(scores))), len(scores))
     _, repeats = np.unique(np.array(fingerprints, np.uint64), return_counts=True)
-    return wilson_interval(float(np.mean(scores)), float(repeats.sum() ** 2 / (repeats**2).sum()))
+    return Score(mean, wilson_interval(mean, float(repeats.sum() ** 2 / (repeats**2).sum())), len(scores))

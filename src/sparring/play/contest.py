@@ -1,12 +1,14 @@
 """Play a list of games to their ends."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.games.protocol import Game
-from sparring.play.table import Player, Table
+from sparring.games.protocol import Game, Options
+from sparring.games.seeded_records import open_matches
+from sparring.play.table import Player, Table, counts_by_side
 
 _PLACES = 256
 
@@ -14,26 +16,27 @@ _PLACES = 256
 class Fixture(NamedTuple):
     player: Player
     opponent: Player
-    seat: int  # The player's.
+    side: int  # The player's.
     seed: int
 
     @property
     def seating(self) -> tuple[Player, Player]:
-        return (self.opponent, self.player) if self.seat else (self.player, self.opponent)
+        return (self.opponent, self.player) if self.side else (self.player, self.opponent)
 
 
 class Result(NamedTuple):
     fixture: Fixture
-    payoff: float  # The first seat's.
+    payoff: float  # The first side's.
     seconds: float
     cut_off: bool
     fingerprint: int
+    counts: np.ndarray  # [2, events]: the player's side first.
     moves: np.ndarray | None
 
     @property
     def score(self) -> float:
         """The player's, from 0 to 1."""
-        return 1 - self.payoff if self.fixture.seat else self.payoff
+        return 1 - self.payoff if self.fixture.side else self.payoff
 
 
 class Contest(NamedTuple):
@@ -42,9 +45,10 @@ class Contest(NamedTuple):
 
 
 def paired_fixtures(player: Player, opponent: Player, games: int, random: np.random.Generator) -> list[Fixture]:
-    """Each seed, and so each opening, is played twice: once from each seat."""
+    """Each seed, and so each opening or deal, is played twice: once from each side."""
     seeds = random.integers(1 << 62, size=(games + 1) // 2).tolist()
-    return [Fixture(player, opponent, game % 2, seeds[game // 2]) for game in range(games)]
+    pairs = enumerate(zip(player.drawn(games, random), opponent.drawn(games, random), strict=True))
+    return [Fixture(*pair, game % 2, seeds[game // 2]) for game, pair in pairs]
 
 
 def play_contest(
@@ -57,34 +61,39 @@ def play_contest(
     cutoff_seconds: float | None = None,
     on_result: Callable[[Result], None] | None = None,
 ) -> Contest:
-    own_players = sorted({player.name for fixture in fixtures for player in fixture.seating if not player.policy})
+    players = {player for fixture in fixtures for player in fixture.seating}
+    own_players = sorted(player.name for player in players if not player.policy)
+    entities = any(player.policy and player.policy.reads_entities for player in players)
     places = game.count_for(min(_PLACES, len(fixtures)), own_players)
-    matches = game.matches(places, players=own_players, record=record, slips=slips, cutoff_seconds=cutoff_seconds)
-    table = Table(matches, places, random)
+    matches = open_matches(game, places, Options(own_players, record, slips, cutoff_seconds, entities))
+    table = Table(game.spec, matches, places, random)
     waiting = iter(range(len(fixtures)))
     playing: dict[int, int] = {}
     results: dict[int, Result] = {}
 
-    def fill(place: int) -> None:
-        if (number := next(waiting, None)) is not None:
+    def fill(vacant: Sequence[int]) -> None:
+        alike = defaultdict(list)
+        for place, number in zip(vacant, waiting, strict=False):
             playing[place] = number
-            table.seat(place, fixtures[number].seed, fixtures[number].seating)
+            alike[fixtures[number].seating].append((place, fixtures[number].seed))
+        for seating, starts in alike.items():
+            table.seat(*np.array(starts).T, seating)
 
-    for place in range(places):
-        fill(place)
+    fill(range(places))
     while playing:
         step, _ = table.step()
-        for place in step.ended.tolist():
-            number = playing.pop(place)
-            results[number] = Result(
-                fixtures[number],
-                float(step.payoff[place]),
-                round(float(step.seconds[place]), 3),
-                bool(step.cut_off[place]),
-                int(step.fingerprint[place]),
-                matches.moves(place) if record else None,
-            )
+        if not len(step.ended):
+            continue
+        standing = (
+            column[step.ended].tolist() for column in (step.payoff, step.seconds, step.cut_off, step.fingerprint)
+        )
+        for place, counts, (payoff, seconds, cut_off, fingerprint) in zip(
+            step.ended.tolist(), counts_by_side(game.spec, step), zip(*standing, strict=True), strict=True
+        ):
+            fixture, moves = fixtures[number := playing.pop(place)], matches.moves(place) if record else None
+            counts = counts[::-1] if fixture.side else counts
+            results[number] = Result(fixture, payoff, round(seconds, 3), cut_off, fingerprint, counts, moves)
             if on_result:
                 on_result(results[number])
-            fill(place)
+        fill(step.ended.tolist())
     return Contest([results[number] for number in range(len(fixtures))], matches.warnings)

@@ -1,13 +1,15 @@
 """Gather a learner's experience from matches that go on from one rollout to the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.policy import Choices, Policy
-from sparring.games.protocol import Game, Step
-from sparring.play.table import Player, Table
+from sparring.agents.agent import Agent
+from sparring.agents.policy import Choices, Policy, Turn
+from sparring.games.protocol import Game, Options, Step
+from sparring.play.pursuit import Pursuit, Repertoire
+from sparring.play.table import Player, Table, counts_by_side
 
 LAST = -1
 # One draw serves a run of matches, so that the few networks in play at once stay in the processor's cache.
@@ -18,7 +20,7 @@ class Experience(NamedTuple):
     """The learner's decisions in order of play, each linked to the next in its seat.
 
     A row with no successor only lends its value to the row before: it is the seat's latest decision, in a match that is
-    still going or was cut off, or it marks a finished match and has the value 0.
+    still going or was cut off, or it is `final`, and marks a finished match. The last three may have no columns.
     """
 
     observation: np.ndarray
@@ -27,92 +29,133 @@ class Experience(NamedTuple):
     log_probability: np.ndarray
     value: np.ndarray
     seconds: np.ndarray  # Game time at the decision.
-    tally: np.ndarray  # [rows, 2, events]: counts so far, the learner's side first.
+    reward: np.ndarray  # [rows, streams], so far: the game's, then any for the strategy's order and set.
     successor: np.ndarray  # A later row, or LAST.
+    final: np.ndarray
+    condition: np.ndarray
+    memory: np.ndarray  # Before the decision.
+    other_view: np.ndarray  # The latest observation that the other side acted on.
 
 
-class Outcome(NamedTuple):
-    opponent: str
-    score: float
-    cut_off: bool
+class Outcomes(NamedTuple):
+    """The games that ended, from the learner's side."""
+
+    opponent: np.ndarray  # Names.
+    score: np.ndarray
+    cut_off: np.ndarray
+    counts: np.ndarray  # [games, 2, events]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Rollout(NamedTuple):
     experience: Experience  # Valid until the actor's next rollout.
-    outcomes: list[Outcome]
+    outcomes: Outcomes
     game_seconds: float
 
 
-class _Latest:
-    """Stands in the learner's seats and acts with whichever weights are newest."""
+class Brief(NamedTuple):
+    """What an actor gathers, and how it is paid."""
 
-    policy: Policy
+    places: int
+    decisions: int
+    options: Options
+    event_weights: np.ndarray  # [seats, seats, events]: what each seat's events are worth to each seat.
+    payoff_weight: float = 0.0  # A payoff of 1 earns this, and a payoff of 0 its negative.
+    repertoire: Repertoire | None = None
+    other_view: bool = False
 
-    def act(self, observation: np.ndarray, mask: np.ndarray, rows: np.ndarray, luck: np.ndarray, out: Choices) -> None:
-        self.policy.act(observation, mask, rows, luck, out)
+
+class _Latest(Policy):
+    """Stands in the learner's seats, acts with whichever weights are newest, and notes what they were given."""
+
+    def __init__(self, agent: Agent, pursuit: Pursuit | None) -> None:
+        self.agent, self._pursuit = agent, pursuit
+        self.memory_size = agent.memory_size
+        self.acted: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # Rows, conditions and memories.
+
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        places, seats = turn.step.match[rows], turn.step.seat[rows]
+        nothing = np.zeros((len(rows), 0), np.float32)
+        condition = self._pursuit.condition(turn.step, places, seats) if self._pursuit else nothing
+        self.acted = rows, condition, turn.memory[places, seats, : self.memory_size]
+        self.agent.act_on(turn, rows, condition, out)
 
 
 class Actor:
-    def __init__(
-        self, game: Game, places: int, decisions: int, cutoff_seconds: float | None, random: np.random.Generator
-    ) -> None:
-        self._table = Table(game.matches(places, cutoff_seconds=cutoff_seconds), places, random)
-        self._decisions, self._random = decisions, random
-        self._latest = _Latest()
-        self._opponents = [""] * places
-        self._vacant = list(range(places))
-        self._lineup: list[str] = []
-        self._learning = np.zeros((places, 2), bool)
-        self._open = np.full((places, 2), LAST)  # Each seat's latest row.
+    def __init__(self, game: Game, agent: Agent, brief: Brief, random: np.random.Generator) -> None:
+        spec, places = game.spec, brief.places
+        self._spec, self._brief, self._random, self._sides = spec, brief, random, np.array(spec.sides)
+        self._table = Table(spec, game.matches(places, brief.options), places, random)
+        self._pursuit = Pursuit(brief.repertoire, spec, places, random) if brief.repertoire else None
+        self._latest = _Latest(agent, self._pursuit)
+        self._vacant = np.arange(places)
+        self._drawn, self._lineup = "", 0  # The latest draw, and how many more matches it serves.
+        self._opponents, self._own_side = np.full(places, "", object), np.zeros(places, int)
+        self._open = np.full((places, spec.seats), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)
-        # Beyond the quota: the rows carried over, and one last step's decisions and endings, for both seats.
-        rows, spec = decisions + 6 * places, game.spec
+        self._views = np.zeros((places, 2, spec.observation_size * brief.other_view), spec.observation_type)
+        # Beyond the quota: the rows carried over, and one last step's decisions and endings.
+        rows = brief.decisions + 3 * places * spec.seats
         self._rows = 0
         self._buffer = Experience(
-            np.zeros((rows, spec.observation_size), np.int8),
+            np.zeros((rows, spec.width(brief.options.entities)), spec.observation_type),
             np.zeros((rows, spec.actions), bool),
-            *Choices.empty(rows),
+            *Choices.empty(rows, len(spec.heads)),
             np.zeros(rows, np.float32),
-            np.zeros((rows, 2, len(spec.events)), np.float32),
+            np.zeros((rows, 3 if self._pursuit else 1), np.float32),
             np.zeros(rows, np.int64),
+            np.zeros(rows, bool),
+            np.zeros((rows, agent.architecture.condition_size if self._pursuit else 0), np.float32),
+            np.zeros((rows, agent.memory_size), np.float32),
+            np.zeros((rows, self._views.shape[2]), spec.observation_type),
         )
 
-    def roll(self, learner: Player, odds: dict[str, float], policy_of: Callable[[str], Policy]) -> Rollout:
-        """Play until the quota of decisions is met. New matches draw their opponents by name, with the given odds.
+    def roll(self, name: str, agent: Agent, odds: dict[str, float], player_of: Callable[[str], Player]) -> Rollout:
+        """Play until the quota of rows is met. New matches draw their opponents by name, with the given odds.
 
-        Against itself the learner learns from both seats. Any other opponent keeps its weights for the whole match.
+        Against itself the learner learns from both sides. Any other opponent keeps its weights for the whole match.
         """
-        assert learner.policy is not None
-        self._latest.policy = learner.policy
-        own = Player(learner.name, self._latest)
-        names, chances = list(odds), list(odds.values())
+        self._latest.agent = agent
+        own = Player(name, self._latest)
         self._carry_over()
-        quota = self._rows + self._decisions
-        outcomes: list[Outcome] = []
-        game_seconds = 0.0
+        quota, events = self._rows + self._brief.decisions, len(self._spec.events)
+        outcomes = [Outcomes(np.zeros(0, object), np.zeros(0), np.zeros(0, bool), np.zeros((0, 2, events)))]
+        endings, game_seconds = 0, 0.0
         # Matches can end with no decision at all, so endings count towards a limit too.
-        while self._rows < quota and len(outcomes) < self._decisions:
-            for place in self._vacant:
-                if not self._lineup:
-                    drawn = names[self._random.choice(len(names), p=chances)]
-                    self._lineup = [drawn] * -(-len(self._opponents) // _DRAWS_IN_PLAY)
-                name = self._lineup.pop()
-                self._start(place, own, own if name == own.name else Player(name, policy_of(name)))
+        while self._rows < quota and endings < self._brief.decisions:
+            self._fill_vacancies(own, odds, player_of)
+            self._latest.acted = None
             step, choices = self._table.step()
             self._store_decisions(step, choices)
-            self._vacant = step.ended.tolist()
-            if self._vacant:
-                outcomes += self._close(step)
+            self._vacant = step.ended.copy()
+            if len(step.ended):
+                outcomes.append(self._close(step))
+                endings += len(step.ended)
             game_seconds += float((step.seconds - self._clock).sum())
             self._clock[:] = step.seconds
-        return Rollout(Experience(*(column[: self._rows] for column in self._buffer)), outcomes, game_seconds)
+        experience = Experience(*(column[: self._rows] for column in self._buffer))
+        return Rollout(experience, Outcomes.joined(outcomes), game_seconds)
 
-    def _start(self, place: int, own: Player, opponent: Player) -> None:
-        seed, seat = divmod(int(self._random.integers(1 << 62)), 2)
-        players = (opponent, own) if seat else (own, opponent)
-        self._table.seat(place, seed, players)
-        self._learning[place] = [player is own for player in players]
-        self._opponents[place], self._clock[place] = opponent.name, 0
+    def _fill_vacancies(self, own: Player, odds: dict[str, float], player_of: Callable[[str], Player]) -> None:
+        vacant = self._vacant
+        while len(vacant):
+            if not self._lineup:
+                self._drawn = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
+                self._lineup = -(-self._brief.places // _DRAWS_IN_PLAY)
+            places, vacant = vacant[: self._lineup], vacant[self._lineup :]
+            self._lineup -= len(places)
+            opponent = own if self._drawn == own.name else player_of(self._drawn).drawn(1, self._random)[0]
+            seeds, sides = np.divmod(self._random.integers(1 << 62, size=len(places)), 2)
+            for side, players in enumerate([(own, opponent), (opponent, own)]):
+                if (chosen := sides == side).any():
+                    self._table.seat(places[chosen], seeds[chosen], players)
+            self._opponents[places], self._own_side[places] = self._drawn, sides
+            self._clock[places] = self._views[places] = 0
+            if self._pursuit:
+                self._pursuit.begin(places)
 
     def _carry_over(self) -> None:
         """Start the buffer with the decisions that still await their successors."""
@@ -123,31 +166,48 @@ class Actor:
         self._open[waiting] = np.arange(len(rows))
         self._rows = len(rows)
 
-    def _append(self, step: Step, places: np.ndarray, seats: np.ndarray) -> slice:
+    def _append(self, step: Step, places: np.ndarray, seats: np.ndarray, *, final: bool) -> slice:
         buffer, new = self._buffer, slice(self._rows, self._rows + len(places))
         rows, previous = np.arange(new.start, new.stop), self._open[places, seats]
         linked = previous != LAST
         buffer.successor[previous[linked]] = rows[linked]
-        buffer.successor[new] = LAST
-        buffer.seconds[new] = step.seconds[places]
-        buffer.tally[new] = step.tally[places[:, None], seats[:, None] ^ (0, 1)]
+        buffer.successor[new], buffer.final[new], buffer.seconds[new] = LAST, final, step.seconds[places]
+        buffer.reward[new, 0] = np.einsum("rse,rse->r", step.tally[places], self._brief.event_weights[seats])
+        if self._pursuit:
+            buffer.reward[new, 1:] = self._pursuit.reward_so_far(step, places, seats)
         self._open[places, seats] = rows
         self._rows = new.stop
         return new
 
     def _store_decisions(self, step: Step, choices: Choices) -> None:
-        own = np.flatnonzero(self._learning[step.match, step.seat])
-        new = self._append(step, step.match[own], step.seat[own])
-        for source, column in zip((step.observation, step.mask, *choices), self._buffer, strict=False):
+        buffer = self._buffer
+        if self._brief.other_view:
+            self._views[step.match, self._sides[step.seat]] = step.observation[:, : self._spec.observation_size]
+        if self._latest.acted is None:
+            return
+        own, condition, memory = self._latest.acted
+        places, seats = step.match[own], step.seat[own]
+        new = self._append(step, places, seats, final=False)
+        for source, column in zip((step.observation, step.mask, *choices), buffer, strict=False):
             source.take(own, axis=0, out=column[new], mode="clip")  # The default mode would copy twice.
+        buffer.condition[new], buffer.memory[new] = condition, memory
+        if self._brief.other_view:
+            buffer.other_view[new] = self._views[places, 1 - self._sides[seats]]
 
-    def _close(self, step: Step) -> list[Outcome]:
+    def _close(self, step: Step) -> Outcomes:
         finished = step.ended[~step.cut_off[step.ended]]
         which, seats = np.nonzero(self._open[finished] != LAST)
-        self._buffer.value[self._append(step, finished[which], seats)] = 0
+        new = self._append(step, finished[which], seats, final=True)
+        lead = (2 * step.payoff[finished[which]] - 1) * (1 - 2 * self._sides[seats])
+        self._buffer.value[new] = 0
+        self._buffer.reward[new, 0] += self._brief.payoff_weight * lead
         self._open[step.ended] = LAST
-        scores = np.where(self._learning[step.ended, 0], step.payoff[step.ended], 1 - step.payoff[step.ended])
-        return [
-            Outcome(self._opponents[place], score, bool(step.cut_off[place]))
-            for place, score in zip(step.ended.tolist(), scores.tolist(), strict=True)
-        ]
+        second, payoff, counts = (
+            self._own_side[step.ended] == 1,
+            step.payoff[step.ended],
+            counts_by_side(self._spec, step),
+        )
+        counts[second] = counts[second, ::-1]
+        return Outcomes(
+            self._opponents[step.ended], np.where(second, 1 - payoff, payoff), step.cut_off[step.ended], counts
+        )

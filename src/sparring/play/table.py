@@ -1,48 +1,70 @@
-"""A batch of matches with a player in every seat."""
+"""A batch of matches with a player on each side."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.policy import Choices, Policy
-from sparring.games.protocol import Matches, Step
+from sparring.agents.policy import Choices, Policy, Turn
+from sparring.games.protocol import GameSpec, Matches, Step
+
+_POLICIES_BEFORE_PRUNING = 32
 
 
 class Player(NamedTuple):
     name: str
-    policy: Policy | None = None  # None for one of the game's own players, which the name then identifies.
+    policy: Policy | None = None  # None for a mixture, or for one of the game's own players, which the name identifies.
+    mixture: tuple[tuple[float, Policy], ...] = ()  # One of these, drawn with its chance, plays each whole game.
+
+    @property
+    def components(self) -> list[tuple[float, "Player"]]:
+        return [(chance, Player(self.name, policy)) for chance, policy in self.mixture] or [(1.0, self)]
+
+    def drawn(self, count: int, random: np.random.Generator) -> list["Player"]:
+        if not self.mixture:
+            return [self] * count
+        chances, players = zip(*self.components, strict=True)
+        return [players[index] for index in random.choice(len(players), count, p=chances)]
 
 
 class Table:
-    """Steps the matches and has each seat's policy answer. A seat keeps its player until the match ends."""
+    """Steps the matches and has each side's policy answer. A side keeps its player until the match ends."""
 
-    def __init__(self, matches: Matches, places: int, random: np.random.Generator) -> None:
+    def __init__(self, spec: GameSpec, matches: Matches, places: int, random: np.random.Generator) -> None:
         self.matches = matches
-        self._random = random
-        self._actions = np.zeros(0, np.int64)
-        # Policies are told apart by `id`, and kept alive by `_seated` for as long as they play.
+        self._spec, self._random, self._sides = spec, random, np.array(spec.sides)
+        self._choices = Choices.empty(0, len(spec.heads))
+        self._memory = np.zeros((places, spec.seats, 0), np.float32)
         self._policy_ids = np.zeros((places, 2), np.int64)
-        self._seated: list[Sequence[Player]] = [() for _ in range(places)]
+        self._policies: dict[int, Policy] = {}  # By `id`, which is unique for as long as they are kept here.
 
-    def seat(self, place: int, seed: int, players: Sequence[Player]) -> None:
-        self.matches.start(place, seed, [None if player.policy else player.name for player in players])
-        self._seated[place] = players
-        self._policy_ids[place] = [id(player.policy) for player in players]
+    def seat(self, places: np.ndarray, seeds: np.ndarray, players: Sequence[Player]) -> None:
+        self.matches.start_many(places, seeds, [None if player.policy else player.name for player in players])
+        self._policy_ids[places] = [id(player.policy) for player in players]
+        for policy in (player.policy for player in players if player.policy):
+            self._policies[id(policy)] = policy
+            if (lacking := policy.memory_size - self._memory.shape[2]) > 0:
+                self._memory = np.pad(self._memory, [(0, 0), (0, 0), (0, lacking)])
+        self._memory[places] = 0
+        if len(self._policies) > _POLICIES_BEFORE_PRUNING:
+            seated = set(np.unique(self._policy_ids).tolist())
+            self._policies = {key: policy for key, policy in self._policies.items() if key in seated}
 
     def step(self) -> tuple[Step, Choices]:
-        step = self.matches.step(self._actions)
+        heads, actions = len(self._spec.heads), self._choices.action
+        step = self.matches.step(actions[:, 0] if heads == 1 else actions)
         count = len(step.match)
-        choices = Choices.empty(count)
+        self._choices = Choices.empty(count, heads)
         if count:
-            luck = self._random.random(count)
-            policy_ids = self._policy_ids[step.match, step.seat]
+            turn = Turn(self._spec, step, self._random.random((count, heads)), self._memory)
+            policy_ids = self._policy_ids[step.match, self._sides[step.seat]]
             order = policy_ids.argsort(kind="stable")
             changes = (np.flatnonzero(np.diff(policy_ids[order])) + 1).tolist()
             for start, stop in zip([0, *changes], [*changes, count], strict=True):
-                rows = order[start:stop]
-                policy = self._seated[step.match[rows[0]]][step.seat[rows[0]]].policy
-                assert policy is not None
-                policy.act(step.observation, step.mask, rows, luck, choices)
-        self._actions = choices.action
-        return step, choices
+                self._policies[policy_ids[order[start]]].act(turn, order[start:stop], self._choices)
+        return step, self._choices
+
+
+def counts_by_side(spec: GameSpec, step: Step) -> np.ndarray:
+    """[endings, 2, events]: each side's total of each event, in the matches that have just ended."""
+    return (np.array(spec.sides) == [[0], [1]]).astype(np.float32) @ step.tally[step.ended]

@@ -15,6 +15,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from sparring.errors import SparringError
+from sparring.records.decision_log import LOG_SUFFIX
 from sparring.records.files import parse_header, write_whole
 
 SUFFIX = ".sparring"
@@ -85,13 +86,17 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def find_recordings(path: Path) -> list[Path]:
-    """The file itself, or every recording in and below a folder."""
+    """The file itself, or every recording and log in and below a folder."""
     if path.is_file():
         return [path]
     if not path.is_dir():
         raise SparringError(f"{path} does not exist.")
     # Names with a leading dot are the metadata files that macOS leaves beside copies.
-    found = sorted(file for file in path.rglob(f"*{SUFFIX}") if file.is_file() and not file.name.startswith("."))
+    found = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (SUFFIX, LOG_SUFFIX) and file.is_file() and not file.name.startswith(".")
+    )
     if not found:
-        raise SparringError(f"{path} holds no recordings (*{SUFFIX}). Make some with `sparring match --record`.")
+        raise SparringError(f"{path} holds no recordings (*{SUFFIX}, from `match --record`) or logs (*{LOG_SUFFIX}).")
     return found

@@ -15,17 +15,17 @@ ShardLoss = Callable[[int], tuple[Tensor, Tensor]]
 
 class Descent:
     def __init__(
-        self, parameters: Sequence[Tensor], workers: Workers, *, max_norm: float, weight_decay: float = 0.0
+        self, parameters: Sequence[Tensor], workers: Workers, *, max_norm: float, weight_decay: float = 0.0, momentum: float = 0.9
     ) -> None:
         self._parameters, self._workers, self._max_norm = list(parameters), workers, max_norm
-        self._adam = torch.optim.AdamW(self._parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
+        self._adam = torch.optim.AdamW(self._parameters, betas=(momentum, 0.999), eps=1e-6, weight_decay=weight_decay, fused=True)
 
     def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
         """Descend the mean of the shards' losses, and return the mean of their figures."""
 
         def differentiate(shard: int) -> tuple[Sequence[Tensor], Tensor]:
             loss, figures = loss_of(shard)
-            return torch.autograd.grad(loss / shards, self._parameters), figures.detach()
+            return torch.autograd.grad(loss / shards, self._parameters, materialize_grads=True), figures.detach()
 
         (gradients, figures), *others = self._workers.map(differentiate, range(shards))
         for more_gradients, more_figures in others:
@@ -56,7 +56,3 @@ class Descent:
             else:
                 moments.setdefault(int(index), {})[key] = torch.tensor(array)
         self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
-
-
-def gather(columns: Sequence[np.ndarray], rows: np.ndarray, device: torch.device) -> list[Tensor]:
-    return [torch.from_numpy(column.take(rows, axis=0)).to(device) for column in columns]

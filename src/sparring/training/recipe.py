@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from sparring.league.settings import LeagueSettings, Settings, Share
+from sparring.games.settings import GameSettings
+from sparring.league.settings import LeagueSettings
+from sparring.settings import Positive, Settings, Share
 
-Positive = Annotated[float, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 Batch = Annotated[int, Field(ge=16, le=1 << 20)]
 
@@ -24,6 +25,15 @@ class Compute(Settings):
 
 class NetworkSettings(Settings):
     hidden: list[Annotated[int, Field(ge=1, le=8192)]] = Field(default=[128, 128], min_length=1, max_length=16)
+    lstm: int = Field(default=0, ge=0, le=8192)
+    attention: int = Field(default=0, ge=0, le=16)
+    scatter: bool = False
+    pointer: bool = False
+    entity_width: int = Field(default=32, ge=2, le=1024, multiple_of=2)
+
+    @property
+    def wants_entities(self) -> bool:
+        return bool(self.attention or self.scatter or self.pointer)
 
 
 class Imitation(Settings):
@@ -36,6 +46,8 @@ class Imitation(Settings):
     max_styles: int = Field(default=8, ge=1, le=256)
     anchor_temperature: float = Field(default=0.5, ge=0.01, le=10)
     start_from: str | None = None
+    skill_levels: int = Field(default=5, ge=0, le=64)
+    rating: float | None = None
 
 
 class RolloutSettings(Settings):
@@ -44,36 +56,68 @@ class RolloutSettings(Settings):
     cutoff_seconds: Positive | None = None
 
 
-class PPO(Settings):
-    horizon_seconds: Positive = 100.0
+class LearnerSettings(Settings):
+    rule: Literal["ppo", "vtrace"] = "ppo"
+    horizon_seconds: Positive | None = None
     trace_seconds: Positive = 4.0
     value_trace_seconds: Positive = 15.0
     learning_rate: Positive = 1.2e-3
     final_learning_rate: Weight = 5e-5
     batch: Batch = 2048
     epochs: int = Field(default=1, ge=1, le=100)
+    window: int = Field(default=32, ge=1, le=4096)
     clip: Positive = 0.2
+    upgo_weight: Weight = 1.0
     value_weight: Weight = 1.0
+    value_sees_opponent: bool = False
     entropy_weight: Weight = 0.01
     final_entropy_weight: Weight = 0.002
+    entropy_schedule: Literal["linear", "geometric"] = "linear"
     kl_weight: Weight = 0.02
     final_kl_weight: Weight = 0.005
     kl_sample: Annotated[Share, Field(gt=0)] = 0.25
+    averaging: Share = 0.0
+    magnet_weight: Weight = 0.0
+    momentum: float = Field(default=0.9, ge=0, lt=1)
     max_gradient_norm: Positive = 1.0
 
 
+class Strategy(Settings):
+    share: Share = 0.0
+    length: int = Field(default=5, ge=1, le=100)
+    keep_order: Share = 0.8
+    keep_made: Share = 0.5
+    rewarded: Share = 1.0
+    order_weight: Weight = 0.25
+    made_weight: Weight = 0.25
+    early_kl_weight: Weight = 0.02
+    early_seconds: Weight = 20.0
+
+
 class Reward(Settings):
-    weights: dict[str, float] = Field(default={"win": 1.0, "loss": -1.0})
+    payoff: float = 1.0
+    weights: dict[str, float] = Field(default={})
     zero_sum: bool = True
+    team_spirit: Share = 1.0
+    members: dict[str, dict[str, float]] = Field(default={})
+    exploiter_bonus: float = 0.0
+
+
+class Measure(Settings):
+    opponents: list[str] = Field(default=[], max_length=32)
+    share: float = Field(default=0.04, ge=0, le=1)
 
 
 class Recipe(Settings):
     seed: int = Field(default=0, ge=0, lt=1 << 63)
+    game: GameSettings = GameSettings()
     budget: Budget = Budget()
     compute: Compute = Compute()
     network: NetworkSettings = NetworkSettings()
     imitation: Imitation = Imitation()
     rollout: RolloutSettings = RolloutSettings()
-    ppo: PPO = PPO()
+    learner: LearnerSettings = LearnerSettings()
+    strategy: Strategy = Strategy()
     reward: Reward = Reward()
     league: LeagueSettings = LeagueSettings()
+    measure: Measure = Measure()

@@ -3,7 +3,7 @@
 import difflib
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,14 @@ from pydantic import ValidationError
 
 from sparring.errors import SparringError
 from sparring.games.protocol import GameSpec
+from sparring.games.settings import GameSettings
+from sparring.league.roster import found_league
 from sparring.records.files import first_problem
 from sparring.training.recipe import Recipe
 
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BYTES = 1 << 20
+_WEIGHTS, _MEMBERS = "reward.weights.", "reward.members."
 
 
 def read_recipe_file(name: str) -> dict[str, Any]:
@@ -35,11 +38,25 @@ def parse_setting(text: str) -> tuple[str, Any]:
     """KEY=VALUE, with a TOML value. A word needs no quotes."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals):
-        raise SparringError(f"Write a setting as KEY=VALUE, such as ppo.clip=0.1, not {text!r}.")
+        raise SparringError(f"Write a setting as KEY=VALUE, such as learner.clip=0.1, not {text!r}.")
     try:
         return key, tomllib.loads(f"value = {value}")["value"]
     except tomllib.TOMLDecodeError:
         return key, {"true": True, "false": False}.get(value.lower(), value)
+
+
+def user_layers(
+    recipe: str | Path | None, minutes: float | None, seed: int | None, settings: Mapping[str, Any] | None
+) -> list[dict[str, Any]]:
+    """What the user gave, weakest first."""
+    layers = [read_recipe_file(str(recipe))] if recipe else []
+    layers += [{key: value for key, value in [("budget.minutes", minutes), ("seed", seed)] if value is not None}]
+    layers += [dict(settings or {})]
+    if minutes is not None:
+        if "budget.steps" in flatten(settings or {}):
+            raise SparringError("Give either minutes or budget.steps, not both.")
+        layers += [{"budget.steps": None}]
+    return layers
 
 
 def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -50,20 +67,40 @@ def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def game_settings(layers: Iterable[Mapping[str, Any]]) -> GameSettings:
+    """Just the `game` table, which is needed to load the game that the rest is checked against."""
+    keys = [{key: value for key, value in flatten(layer).items() if key.split(".")[0] == "game"} for layer in layers]
+    return _resolve(keys, ()).game
+
+
 def resolve_recipe(spec: GameSpec, layers: Iterable[Mapping[str, Any]]) -> Recipe:
     """Later layers win, key by key."""
-    settings = flatten(Recipe().model_dump())
-    known = {*settings, *(f"reward.weights.{event}" for event in spec.events)}
+    recipe = _resolve(layers, spec.events)
+    members = {name for member in found_league(recipe.league, []).learners() for name in (member.name, member.role)}
+    if strays := sorted(set(recipe.reward.members) - members):
+        raise SparringError(f"reward.members names {strays[0]!r}, but the league has {', '.join(sorted(members))}.")
+    return recipe
+
+
+def _resolve(layers: Iterable[Mapping[str, Any]], events: Sequence[str]) -> Recipe:
+    defaults = flatten(Recipe().model_dump())
+    settings: dict[tuple[str, ...], Any] = {}
     for layer in layers:
         for key, value in flatten(layer).items():
-            if value == {} and any(other.startswith(f"{key}.") for other in known):
+            if value == {} and (
+                key.startswith(_MEMBERS) or any(f"{other}.".startswith(f"{key}.") for other in defaults)
+            ):
                 continue
-            if key not in known:
-                raise SparringError(f"Unknown recipe key {key!r}. {_hint(key, known, spec)}")
-            settings[key] = _as_meant(value)
+            # An event's name may itself have dots in it.
+            path = key.split(".", 2 if key.startswith(_WEIGHTS) else 3)
+            is_event = (key.startswith(_WEIGHTS) or (key.startswith(_MEMBERS) and len(path) == 4)) and path[
+                -1
+            ] in events
+            if not is_event and defaults.get(key, {}) == {}:
+                raise SparringError(f"Unknown recipe key {key!r}. {_hint(key, set(defaults), events)}")
+            settings[tuple(path)] = _as_meant(value, defaults.get(key))
     tables: dict[str, Any] = {}
-    for key, value in settings.items():
-        *path, last = key.split(".")
+    for (*path, last), value in settings.items():
         table = tables
         for part in path:
             table = table.setdefault(part, {})
@@ -74,16 +111,21 @@ def resolve_recipe(spec: GameSpec, layers: Iterable[Mapping[str, Any]]) -> Recip
         raise SparringError(f"Bad recipe setting {first_problem(error)}.") from error
 
 
-def _as_meant(value: Any) -> Any:
-    """People write a count as 2e6 and a fraction as .1, which TOML reads as a float and not at all."""
+def _as_meant(value: Any, default: Any) -> Any:
+    """People write a count as 2e6 and a fraction as .1, which TOML reads as a float and not at all.
+
+    They also give one name where a list is wanted.
+    """
+    if isinstance(value, str) and isinstance(default, list):
+        return [name.strip() for name in value.strip("[]").split(",")]
     if isinstance(value, str) and re.fullmatch(r"-?(\.\d+|\d+\.)", value):
         value = float(value)
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _hint(key: str, known: set[str], spec: GameSpec) -> str:
-    if key.startswith("reward.weights."):
-        return f"The events of {spec.name} are: {', '.join(spec.events)}."
+def _hint(key: str, known: set[str], events: Sequence[str]) -> str:
+    if key.startswith((_WEIGHTS, _MEMBERS)):
+        return f"The game's events are: {', '.join(events) or 'none'}."
     misplaced = sorted(other for other in known if other.split(".")[-1] == key.split(".")[-1])
     close = misplaced or difflib.get_close_matches(key, sorted(known), n=1)
     return f"Did you mean {' or '.join(close)}?" if close else "The keys are listed in docs/recipes.md."

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import filelock
 import numpy as np
@@ -11,9 +11,11 @@ import safetensors.numpy
 from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
+from sparring.agents.architecture import Architecture
 from sparring.errors import SparringError
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
+from sparring.measure.scores import Score
 from sparring.records.files import PARTIAL_SUFFIX, parse_header, write_whole
 from sparring.training.recipe import Recipe
 
@@ -21,19 +23,44 @@ _STATE_FILE, _LOCK_FILE = "run.json", "run.lock"
 Tensors = dict[str, dict[str, np.ndarray]]  # For each thing in training, its optimiser's state.
 
 
+class Matching(NamedTuple):
+    """The share of held-out decisions that are the imitating network's likeliest."""
+
+    accuracy: float
+    interval: tuple[float, float]
+    decisions: int
+
+
+class Milestone(BaseModel):
+    """How a main agent's snapshot did against fixed opponents."""
+
+    name: str
+    steps: int
+    seconds: float
+    scores: dict[str, Score]
+    exploitability: float | None  # Exact, in the game's own units.
+
+
 class RunState(BaseModel):
     format: Literal["sparring run"] = "sparring run"
     version: Literal[1] = 1
     game: str
     variant: str
+    payoff_range: float
     recipe: Recipe
+    architecture: Architecture
     demos: list[str] | None  # None for the game's own.
     seconds: float = 0.0
     steps: int = 0
-    game_seconds: float = 0.0  # Played in the league's rollouts.
+    games: int = 0  # Played in the league's rollouts, as are these seconds.
+    game_seconds: float = 0.0
     imitated_games: int = 0
+    imitated_batches: int = 0
     styles: list[str] = []
-    accuracy: dict[str, float] = {}
+    matching: dict[str, Matching] = {}
+    strategies: list[tuple[list[int], int]] = []  # Each z of the demos, and how often it was played.
+    history: list[Milestone] = []
+    final: Milestone | None = None  # Of the run's agent, when training last ended.
     league: League | None = None  # None until imitation is over.
     league_began: float = 0.0  # In the unit of the budget.
     finished_at: int | None = None  # The steps at which the run's agent was last chosen.
@@ -43,7 +70,7 @@ class RunState(BaseModel):
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.tensorboard = path / "tensorboard"
+        self.tensorboard, self.report = path / "tensorboard", path / "report.html"
 
     def exists(self) -> bool:
         return (self.path / _STATE_FILE).is_file()
@@ -73,11 +100,17 @@ class RunFolder:
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name
 
-    def best_agent_folder(self) -> Path:
+    def read_league(self) -> tuple[RunState, League]:
+        if not self.exists():
+            raise SparringError(f"{self.path} is not a run's folder.")
         state = self.read()
         if state.league is None:
             raise SparringError(f"The run {self.path} has no agent yet. Resume its training.")
-        return self.agent_folder(best_snapshot(state.league, state.recipe.league).name)
+        return state, state.league
+
+    def best_agent_folder(self) -> Path:
+        state, league = self.read_league()
+        return self.agent_folder(best_snapshot(league, state.recipe.league).name)
 
     def _checkpoint_file(self, number: int) -> Path:
         return self.path / f"learners-{number}.safetensors"

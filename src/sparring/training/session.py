@@ -4,15 +4,16 @@ import contextlib
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 
-from sparring.agents.agent import Agent, Architecture
 from sparring.agents.network import Network
 from sparring.games.protocol import Game
+from sparring.play.table import Player
+from sparring.training.blueprint import untrained
 from sparring.training.run_folder import RunFolder, RunState, Tensors
 from sparring.training.workers import Workers
 
@@ -28,6 +29,7 @@ class Progress:
     steps_per_second: float
     players: int
     scores: Mapping[str, float]  # The latest, against fixed opponents.
+    exploitability: float | None  # The latest, where it is exact.
 
 
 class Session:
@@ -37,15 +39,16 @@ class Session:
         folder: RunFolder,
         state: RunState,
         workers: Workers,
+        opponents: Sequence[Player],
         board: SummaryWriter,
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
         self.game, self.folder, self.state, self.workers, self.recipe = game, folder, state, workers, state.recipe
         self.random = np.random.default_rng([self.recipe.seed, state.steps])
-        self.scores: dict[str, float] = {}
+        self.opponents = opponents  # The recipe's, which are only measured against.
         self.saved = folder.load_tensors(state)
         self._board, self._on_progress = board, on_progress
-        self._stop = threading.Event()
+        self._stop, self._patient = threading.Event(), True
         self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
         self._ticked = 0.0
 
@@ -54,12 +57,29 @@ class Session:
         """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
         self._ticked = time.monotonic()
         numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        previous = {number: signal.signal(number, lambda *_: self._stop.set()) for number in numbers}
+        previous = {number: signal.signal(number, self._on_signal) for number in numbers}
         try:
             yield
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+    @contextlib.contextmanager
+    def interruptible(self, phase: str) -> Iterator[None]:
+        """For work outside the budget, on a run that has just been saved: a request to stop takes effect at once."""
+        self.announce(phase)
+        self._patient = False
+        try:
+            if self._stop.is_set():
+                raise KeyboardInterrupt
+            yield
+        finally:
+            self._patient = True
+
+    def _on_signal(self, *_: object) -> None:
+        self._stop.set()
+        if not self._patient:
+            raise KeyboardInterrupt
 
     @property
     def budget(self) -> float:
@@ -70,18 +90,8 @@ class Session:
     def spent(self) -> float:
         return self.state.steps if self.recipe.budget.steps else self.state.seconds
 
-    def new_network(self, agent: Agent | None = None) -> Network:
-        spec = self.game.spec
-        architecture = Architecture(
-            observation_size=spec.observation_size,
-            observation_scale=spec.observation_scale,
-            hidden=tuple(self.recipe.network.hidden),
-            actions=spec.actions,
-        )
-        network = Network(architecture, seed=self.recipe.seed, bfloat16=self.workers.bfloat16)
-        if agent is not None:
-            network.become(agent)
-        return network.to(self.workers.device)
+    def new_network(self) -> Network:
+        return untrained(self.game, self.state.architecture, self.recipe.seed, bfloat16=self.workers.bfloat16)
 
     def log(self, group: str, figures: Mapping[str, float]) -> None:
         for name, figure in figures.items():
@@ -94,7 +104,10 @@ class Session:
             left = max(0.0, self.budget - self.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
             players = len(state.league.members) if state.league else 0
             done = min(1.0, self.spent / self.budget)
-            self._on_progress(Progress(phase, done, left, state.steps, speed, players, dict(self.scores)))
+            latest = state.history[-1] if state.history else None
+            scores = {name: score.score for name, score in latest.scores.items()} if latest else {}
+            exact = latest.exploitability if latest else None
+            self._on_progress(Progress(phase, done, left, state.steps, speed, players, scores, exact))
 
     def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
         """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
@@ -109,7 +122,7 @@ class Session:
         if stopping:
             raise KeyboardInterrupt
 
-    def save(self, tensors: Tensors) -> None:
+    def save(self, tensors: Tensors | None) -> None:
         self.folder.save(self.state, tensors)
         self._saved_at = self.state.seconds
         self._board.flush()

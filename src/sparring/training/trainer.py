@@ -3,13 +3,12 @@
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.policy import RandomPolicy
+from sparring.agents.storage import new_agent
 from sparring.errors import SparringError
 from sparring.training.demos import Demos
 from sparring.training.imitation import Imitator
 from sparring.training.league_training import LeagueTraining, open_league
-from sparring.training.learner import Learner
-from sparring.training.recipe import RolloutSettings
+from sparring.training.learner import warm_up
 from sparring.training.run_folder import Tensors
 from sparring.training.session import Session
 
@@ -18,7 +17,9 @@ _FEWEST_BATCHES = 400  # A few epochs of a few games would be too few steps to l
 
 
 def carry_on(session: Session, demos: Demos | None) -> None:
-    _compile(session, demos)
+    session.announce("preparing")
+    start = new_agent(session.state.architecture, session.new_network().arrays())
+    warm_up(start, session.game, session.recipe, session.workers)
     with session.running():
         if session.state.league is None:
             open_league(session, _imitate(session, demos) if demos else {})
@@ -26,46 +27,35 @@ def carry_on(session: Session, demos: Demos | None) -> None:
         LeagueTraining(session, session.state.league).run()
 
 
-def _compile(session: Session, demos: Demos | None) -> None:
-    """Run a little of everything, so that a first run does not spend its budget in the compiler."""
-    session.announce("preparing")
-    if demos:
-        demos.examples(0)
-    tiny = session.recipe.model_copy(
-        update={"rollout": RolloutSettings(matches=1, decisions=16 * session.workers.count)}
-    )
-    learner = Learner("", session.new_network(), None, session.game, tiny, session.workers, np.random.default_rng(0))
-    learner.improve({"random": 1.0}, lambda _: RandomPolicy(), 0.0)
-
-
 def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:
     """Train until the stage's share of the budget is spent, or its epochs are, whichever comes first."""
     state, settings = session.state, session.recipe.imitation
-    imitator = Imitator(demos, session.new_network(), settings, session.workers, session.recipe.seed)
+    imitator = Imitator(demos, session.new_network(), session.recipe, session.workers)
     if _IMITATOR in session.saved:
         imitator.descent.restore(session.saved[_IMITATOR])
 
     def progress(games: float) -> float:
-        work = min(imitator.epochs_in(games) / settings.epochs, state.steps / (_FEWEST_BATCHES * settings.batch))
+        work = min(imitator.epochs_in(games) / settings.epochs, state.imitated_batches / _FEWEST_BATCHES)
         return max(session.spent / (settings.share * session.budget), work)
 
     def tensors() -> Tensors:
         return {_IMITATOR: imitator.descent.state()}
 
     while progress(state.imitated_games) < 1:
-        examples, games = imitator.replay_next(state.imitated_games)
-        batches = imitator.batches(examples, session.random)
+        material, games = imitator.replay_next(state.imitated_games, session.random)
+        batches = imitator.batches(material, session.random)
         if not batches:
-            raise SparringError("The demos hold no decisions: every game ends within its random opening.")
+            raise SparringError("The demos hold no decisions: every game ends before a player has had a choice.")
         losses = []
-        for done, rows in enumerate(batches):
+        for done, batch in enumerate(batches):
             if (reached := progress(state.imitated_games + games * done / len(batches))) >= 1:
                 break
-            losses.append(imitator.learn(examples, rows, reached))
-            session.advance("imitation", len(rows), tensors)
+            losses.append(imitator.learn(material, batch, reached))
+            state.imitated_batches += 1
+            session.advance("imitation", len(batch.rows), tensors)
         state.imitated_games += games
         if losses:
             session.log("imitation", {"loss": float(np.mean(losses))})
-    state.accuracy = imitator.held_out_accuracy()
-    session.log("held_out_accuracy", state.accuracy)
+    state.matching, state.strategies = imitator.held_out_matching(), imitator.strategies()
+    session.log("held_out_accuracy", {name: found.accuracy for name, found in state.matching.items()})
     return imitator.clones()

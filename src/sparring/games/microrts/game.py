@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from sparring.errors import SparringError
 from sparring.games.microrts import features
 from sparring.games.microrts.actions import ACTIONS
+from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.java import bots
 from sparring.games.microrts.java.matches import JavaMatches
 from sparring.games.microrts.maps import BUILT_IN, Map, read_map
@@ -19,14 +20,14 @@ from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules, usual_time_l
 from sparring.games.microrts.rushes import RUSHES
 from sparring.games.microrts.state import EVENTS
 from sparring.games.names import GameName
-from sparring.games.protocol import GameSpec, Matches
+from sparring.games.protocol import Game, GameSpec, Matches, Options
 from sparring.records.files import first_problem
 from sparring.records.recording import Recording
 
 _PARAMETERS = ("fog", "table", "max_cycles")
 
 
-class MicroRTS:
+class MicroRTS(Game):
     def __init__(self, rules: Rules, map_name: str) -> None:
         self.rules = rules
         usual = Rules(map=rules.map, max_cycles=usual_time_limit(rules.map))
@@ -39,10 +40,17 @@ class MicroRTS:
             interface=features.INTERFACE,
             observation_size=features.OBSERVATION_SIZE,
             observation_scale=1 / features.ONE,
-            actions=ACTIONS,
+            observation_type="int8",
+            heads=(ACTIONS,),
+            kind=None,
             events=EVENTS,
             scripted=tuple(RUSHES),
             move_columns=MOVE_COLUMNS,
+            entities=ENTITIES,
+            # Workers are made all the time, so their places in a build order would be mostly noise.
+            strategy_events=tuple(f"{unit}_built" for unit in ("base", "barracks", "light", "heavy", "ranged")),
+            random_openings=True,
+            has_slips=True,
         )
 
     @classmethod
@@ -78,8 +86,11 @@ class MicroRTS:
                 "matches": 512 if small else 256,
                 "cutoff_seconds": usual_time_limit(self.rules.map) * SECONDS_PER_CYCLE / 2,
             },
-            "ppo": {"horizon_seconds": 100 if small else 200},
-            "reward": {"weights": {"win": 1.3, "loss": -0.7, "value_built": material, "value_destroyed": material}},
+            "learner": {"horizon_seconds": 100 if small else 200},
+            "reward": {
+                "payoff": 0,
+                "weights": {"win": 1.3, "loss": -0.7, "value_built": material, "value_destroyed": material},
+            },
         }
 
     @property
@@ -96,24 +107,16 @@ class MicroRTS:
     def count_for(self, count: int, players: Sequence[str]) -> int:
         return min(count, bots.most_at_once(players)) if _needs_java(players) else count
 
-    def matches(
-        self,
-        count: int,
-        *,
-        players: Sequence[str] = (),
-        record: bool = False,
-        slips: float = 0.0,
-        cutoff_seconds: float | None = None,
-    ) -> Matches:
+    def matches(self, count: int, options: Options) -> Matches:
         rules = self.rules
-        if cutoff_seconds is not None:
-            cycles = min(rules.max_cycles, max(1, round(cutoff_seconds / SECONDS_PER_CYCLE)))
+        if options.cutoff_seconds is not None:
+            cycles = min(rules.max_cycles, max(1, round(options.cutoff_seconds / SECONDS_PER_CYCLE)))
             rules = rules.model_copy(update={"max_cycles": cycles})
-        if _needs_java(players):
-            return JavaMatches(rules, count, slips=slips)
-        return NativeMatches(rules, count, record=record, slips=slips)
+        if _needs_java(options.players):
+            return JavaMatches(rules, count, slips=options.slips, entities=options.entities)
+        return NativeMatches(rules, count, record=options.record, slips=options.slips, entities=options.entities)
 
-    def demonstrations(self, recording: Recording) -> Replays:
+    def demonstrations(self, recording: Recording, entities: bool) -> Replays:
         if not recording.game.startswith("microrts:") or tuple(recording.columns) != MOVE_COLUMNS:
             raise SparringError(f"it is a recording of {recording.game!r}, not of microrts")
         try:
@@ -121,7 +124,7 @@ class MicroRTS:
         except ValidationError as error:
             raise SparringError(f"its rules are damaged: {first_problem(error)}") from error
         # Fog changes what the agent is shown and nothing that happens, so any recording can be seen through it.
-        return Replays(recording, rules.model_copy(update={"fog": self.rules.fog}))
+        return Replays(recording, rules.model_copy(update={"fog": self.rules.fog}), entities=entities)
 
 
 def _needs_java(players: Sequence[str]) -> bool:

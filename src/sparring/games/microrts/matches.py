@@ -6,18 +6,19 @@ import numpy as np
 
 from sparring.games.microrts import turns
 from sparring.games.microrts.actions import ACTIONS
+from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.features import OBSERVATION_SIZE
 from sparring.games.microrts.rules import OPENING_CYCLES, Rules
 from sparring.games.microrts.rushes import RUSHES
 from sparring.games.microrts.state import LOG_COLUMNS, NONE, VACANT, new_arena
-from sparring.games.protocol import Step
+from sparring.games.protocol import Matches, Step
 
 _FIRST_RECORDED = LOG_COLUMNS.index("cycle")
 # A recording holds the cycles since the previous move in place of the cycle, which packs far better.
 MOVE_COLUMNS = ("cycles_later", *LOG_COLUMNS[_FIRST_RECORDED + 1 :])
 
 
-class NativeMatches:
+class NativeMatches(Matches):
     """Matches in the Numba engine. When `paced`, each waits at the end of every cycle until it is marked TICKED."""
 
     def __init__(
@@ -29,6 +30,7 @@ class NativeMatches:
         slips: float = 0.0,
         opening: int = OPENING_CYCLES,
         paced: bool = False,
+        entities: bool = False,
     ) -> None:
         self.arena = new_arena(rules, count, record=record)
         template = self.arena.heads[-1]
@@ -36,7 +38,7 @@ class NativeMatches:
         self._out = turns.Outputs(
             match=np.zeros(count, np.int32),
             seat=np.zeros(count, np.int32),
-            observation=np.zeros((count, OBSERVATION_SIZE), np.int8),
+            observation=np.zeros((count, OBSERVATION_SIZE + entities * ENTITIES.size), np.int8),
             mask=np.zeros((count, ACTIONS), bool),
             ended=np.zeros(count, np.int32),
             seconds=np.zeros(count, np.float32),
@@ -47,10 +49,6 @@ class NativeMatches:
         self._decisions = 0
         self._moves: list[list[list[int]]] = [[] for _ in range(count)]
         self.latest_orders: list[list[int]] = []  # Rows of LOG_COLUMNS for the cycles played in the last step.
-
-    @property
-    def warnings(self) -> list[str]:
-        return []
 
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
         if not 0 <= match < len(self._moves) or self.arena.heads["status"][match] != VACANT:

@@ -20,6 +20,7 @@ from sparring.games.microrts.actions import (
     take_action,
 )
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle
+from sparring.games.microrts.entities import ENTITIES, list_entities
 from sparring.games.microrts.features import OBSERVATION_SIZE, observe
 from sparring.games.microrts.orders import append_order, note_plan
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules
@@ -27,6 +28,7 @@ from sparring.games.microrts.snapshot import Snapshot, snapshot
 from sparring.games.microrts.state import (
     ATTACK,
     CHANCE,
+    EVENTS,
     NONE,
     PLAYER,
     WAIT,
@@ -47,8 +49,9 @@ _BROKEN = -1.0
 class Replays:
     """The games of one recording. Safe to use from several threads."""
 
-    def __init__(self, recording: Recording, rules: Rules) -> None:
+    def __init__(self, recording: Recording, rules: Rules, *, entities: bool = False) -> None:
         self._recording, self._rules = recording, rules
+        self._width = OBSERVATION_SIZE + entities * ENTITIES.size
         self._local = threading.local()
 
     def state(self, game: int, cycle: int | None = None) -> Snapshot:
@@ -69,10 +72,11 @@ class Replays:
         arena = self._local.arena
         turns.start(arena, 0, 0, turns.OUTSIDER, turns.OUTSIDER)
         out = Examples(
-            np.empty((room, OBSERVATION_SIZE), np.int8),
+            np.empty((room, self._width), np.int8),
             np.empty((room, ACTIONS), bool),
+            np.empty((room, 1), np.int64),
             np.empty(room, np.int64),
-            np.empty(room, np.int64),
+            np.empty((room, len(EVENTS)), np.float32),
         )
         last = round(min(summary.seconds / SECONDS_PER_CYCLE, self._rules.max_cycles))
         until = last if stop_at is None else min(stop_at, last)
@@ -129,7 +133,10 @@ def _label(match: Match, index: int, future: np.ndarray, previous: int, out: Exa
         usable = order.source != CHANCE and action != NONE and out.mask[at, action]
     if usable:
         observe(match, index, out.observation[at])
-        out.action[at], out.seat[at] = action, unit.owner
+        list_entities(match, index, out.observation[at, OBSERVATION_SIZE:])
+        out.action[at, 0], out.seat[at] = action, unit.owner
+        for event in range(len(EVENTS)):
+            out.tally[at, event] = match.tally[unit.owner, event]
     if chosen == NONE:
         take_action(match, index, action, PLAYER)
     else:

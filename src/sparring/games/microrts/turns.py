@@ -6,7 +6,8 @@ import numpy as np
 
 from sparring.games.microrts.actions import LONG_WAIT, fill_mask, is_awake, random_order, take_action
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle, update_vision
-from sparring.games.microrts.features import observe
+from sparring.games.microrts.entities import list_entities
+from sparring.games.microrts.features import OBSERVATION_SIZE, observe
 from sparring.games.microrts.orders import append_order, give_order, is_idle, pursue_goals
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE
 from sparring.games.microrts.rushes import play_rush
@@ -87,6 +88,7 @@ def advance(arena: Arena, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
         if asked >= 0:
             out.match[decisions], out.seat[decisions] = place, head.turn
             observe(match, asked, out.observation[decisions])
+            list_entities(match, asked, out.observation[decisions, OBSERVATION_SIZE:])
             decisions += 1
         elif asked == _ENDED:
             _settle(match, out)

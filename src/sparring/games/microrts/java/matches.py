@@ -20,7 +20,7 @@ from sparring.games.microrts.matches import NativeMatches
 from sparring.games.microrts.rules import OPENING_CYCLES, Rules
 from sparring.games.microrts.snapshot import snapshot
 from sparring.games.microrts.state import ATTACK, AWAITING_TICK, SLIPPED, TICKED
-from sparring.games.protocol import Step
+from sparring.games.protocol import Matches, Step
 
 _CYCLES_BETWEEN_CHECKS = 200
 
@@ -32,10 +32,10 @@ class _Seated:
     cycle: int = 0
 
 
-class JavaMatches:
-    def __init__(self, rules: Rules, count: int, *, slips: float = 0.0) -> None:
+class JavaMatches(Matches):
+    def __init__(self, rules: Rules, count: int, *, slips: float = 0.0, entities: bool = False) -> None:
         self._rules = rules
-        self._mirror = NativeMatches(rules, count, record=True, slips=slips, paced=True)
+        self._mirror = NativeMatches(rules, count, record=True, slips=slips, paced=True, entities=entities)
         self._seated: dict[int, _Seated] = {}
         self._failures: Counter[tuple[str, str]] = Counter()
 

@@ -1,0 +1,60 @@
+"""The shape of a network, as an agent's card states it."""
+
+import itertools
+
+import numpy as np
+from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
+
+from sparring.agents.strategy import StrategyShape
+from sparring.games.protocol import Entities
+
+
+class EntityParts(BaseModel, frozen=True, extra="forbid"):
+    layout: Entities
+    width: PositiveInt
+    attention: int = Field(ge=0, le=16)  # Layers.
+    scatter: bool
+    pointer: bool
+
+
+class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """ReLU layers, then one linear head with a logit for each option and, last, the value.
+
+    Strategy, skill and entities are added to the first layer, the LSTM to the last, and the pointer to the logits.
+    """
+
+    observation_size: PositiveInt
+    observation_scale: float | None  # None where each number has its own, among the weights.
+    hidden: tuple[PositiveInt, ...] = Field(min_length=1)
+    heads: tuple[PositiveInt, ...] = Field(min_length=1)
+    ratings: tuple[float, ...] = ()  # Where skill is learned. Between them it is interpolated.
+    strategy: StrategyShape | None = None
+    entities: EntityParts | None = None
+    lstm: NonNegativeInt = 0
+
+    @property
+    def actions(self) -> int:
+        return sum(self.heads)
+
+    @property
+    def condition_size(self) -> int:
+        return self.strategy.condition_size if self.strategy else 0
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.entities or self.lstm)
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The weights, but for the entities' and the LSTM's. Hidden layers are input-major, the head output-major."""
+        shapes: dict[str, tuple[int, ...]] = {}
+        for layer, (inputs, outputs) in enumerate(itertools.pairwise((self.observation_size, *self.hidden))):
+            shapes |= {f"weights.{layer}": (inputs, outputs), f"biases.{layer}": (outputs,)}
+        shapes |= {"head.weight": (self.actions + 1, self.hidden[-1]), "head.bias": (self.actions + 1,)}
+        optional = {"strategy": (self.condition_size, self.hidden[0]), "skill": (len(self.ratings), self.hidden[0])}
+        scale = {"input_scale": (self.observation_size,)} if self.observation_scale is None else {}
+        return shapes | {name: shape for name, shape in optional.items() if shape[0]} | scale
+
+    def skill_shares(self, rating: np.ndarray) -> np.ndarray:
+        """[rows, ratings]: how much each learned level counts. A row is zeros where the rating is NaN."""
+        shares = [np.interp(rating, self.ratings, level) for level in np.eye(len(self.ratings))]
+        return np.nan_to_num(np.stack(shares, axis=1)).astype(np.float32)

@@ -1,0 +1,43 @@
+"""An agent whose network has entities or an LSTM. It acts in torch, on the CPU."""
+
+import numpy as np
+import torch
+
+from sparring.agents.agent import Agent, Weights
+from sparring.agents.architecture import Architecture
+from sparring.agents.network import Inputs, Network
+from sparring.agents.policy import Choices, Turn
+
+
+class TorchAgent(Agent):
+    def __init__(self, architecture: Architecture, weights: Weights, temperature: float = 1.0) -> None:
+        super().__init__(architecture, weights, temperature)
+        try:
+            self._network = Network.holding(architecture, self.weights).eval()
+        except RuntimeError as error:
+            raise ValueError("the weights do not fit the architecture") from error
+
+    def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
+        step = turn.step
+        seats = step.match[rows], step.seat[rows], slice(self.memory_size)
+        memory, mask = turn.memory[seats], step.mask[rows]
+        log_probabilities, out.value[rows] = self._evaluate(step.observation[rows], mask, condition, memory)
+        turn.memory[seats] = memory
+        for head, part in enumerate(np.split(log_probabilities, np.cumsum(self.architecture.heads)[:-1], axis=1)):
+            so_far = np.exp(part.astype(float)).cumsum(axis=1)
+            action = (so_far > turn.luck[rows, head, None] * so_far[:, -1:]).argmax(axis=1)
+            out.action[rows, head], out.log_probability[rows, head] = action, part[np.arange(len(rows)), action]
+
+    def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
+        odds = np.exp(self._evaluate(observation, mask, np.zeros((len(mask), 0), np.float32), memory)[0].astype(float))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    @torch.no_grad()
+    def _evaluate(
+        self, observation: np.ndarray, mask: np.ndarray, condition: np.ndarray, memory: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        inputs = Inputs(*map(torch.from_numpy, (observation, mask, condition, memory)))
+        outputs = self._network(inputs, temperature=self.temperature)
+        if outputs.memory is not None:
+            memory[:] = outputs.memory.numpy()
+        return outputs.log_probabilities.numpy(), outputs.value.numpy()

@@ -1,0 +1,20 @@
+"""`sparring report`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sparring
+from sparring.cli.common import AsJson, Run
+
+
+def report(
+    run: Run,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default report.html in the run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's report, as one HTML file that works offline."""
+    path = sparring.report(run, out=out)
+    print(json.dumps({"report": path}) if as_json else path)

@@ -1,0 +1,39 @@
+"""What an agent sees of an OpenSpiel state: the game's tensor, then one flag for each seat."""
+
+from typing import Any
+
+import numpy as np
+import pyspiel
+from open_spiel.python.observation import make_observation
+
+from sparring.games.bots import Bot
+
+_TYPE = pyspiel.GameType
+
+
+class Viewer:
+    """Not to be shared between threads: it has one buffer."""
+
+    def __init__(self, game: Any) -> None:
+        kind = game.get_type()
+        hides = kind.information == _TYPE.Information.IMPERFECT_INFORMATION
+        # Where nothing is hidden the past adds nothing, and the observation is the smaller tensor.
+        self.recalls = kind.provides_information_state_tensor and (hides or not kind.provides_observation_tensor)
+        self._observer = make_observation(
+            game, pyspiel.IIGObservationType(perfect_recall=True) if self.recalls else None
+        )
+        self.size, self._actions = self._observer.tensor.size, game.num_distinct_actions()
+
+    def tensor(self, state: Any, seat: int) -> np.ndarray:
+        self._observer.set_from(state, seat)
+        return self._observer.tensor
+
+    def observe(self, state: Any, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
+        self._observer.set_from(state, seat)
+        observation[: self.size], observation[self.size + seat] = self._observer.tensor, 1
+        mask.put(state.legal_actions(seat), True)
+
+    def consult(self, bot: Bot, state: Any, seat: int, random: np.random.Generator) -> np.ndarray:
+        """The chance that a bot gives each action."""
+        mask = np.array(state.legal_actions_mask(seat), bool)
+        return bot.chances(bot.answer(lambda: self.tensor(state, seat).copy(), mask, seat, state.clone, random), mask)

@@ -1,0 +1,77 @@
+"""A PettingZoo game behind the `Game` protocol."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sparring.errors import SparringError
+from sparring.games import bots
+from sparring.games.episodes import EpisodeMatches, EpisodeReplays
+from sparring.games.names import GameName
+from sparring.games.pettingzoo.casting import Casting
+from sparring.games.pettingzoo.logs import translate_log
+from sparring.games.pettingzoo.probe import probe
+from sparring.games.processes import RemoteMatches, WorkerPool, usable_cores
+from sparring.games.protocol import Game, Matches, Options
+from sparring.games.settings import GameSettings
+from sparring.records.decision_log import DecisionLog
+from sparring.records.recording import Recording
+
+_SLOW_SECONDS = 25e-6  # For a decision. Below this, talking to another process costs about as much as it saves.
+_FEWEST_REMOTE_SEATS = 16  # Fewer would not win back the time that workers take to start.
+_MOST_SEATS = 128  # Side by side. Each match is a whole environment in memory.
+_SHAPING = 0.25  # What rewards are worth beside a payoff that the game reports.
+
+
+class ZooGame(Game):
+    def __init__(self, name: GameName, settings: GameSettings) -> None:
+        try:
+            found = self._found = probe(Casting(name, settings))
+        except SparringError as error:
+            raise SparringError(f"Cannot play {name}: {str(error).removesuffix('.')}") from error
+        payoff_range = settings.payoff_range or found.payoff_range
+        self.settings = settings.model_copy(update={"payoff": found.payoff, "payoff_range": payoff_range})
+        self._casting = Casting(name, self.settings)
+        self.spec = dataclasses.replace(self._casting.spec, kind=found.kind, payoff_range=payoff_range, is_slow=True)
+        workers = settings.workers
+        if workers is None:
+            workers = usable_cores() if found.seconds_per_decision > _SLOW_SECONDS and usable_cores() > 1 else 0
+        # Another process could not import a game that is written in the running script.
+        importable = self._casting.module.__name__ != "__main__" and self._casting.module.__spec__ is not None
+        build = functools.partial(_remote_game, name, self.settings)
+        self._pool = WorkerPool(workers, build) if workers and importable else None
+
+    def matches(self, count: int, options: Options) -> Matches:
+        in_the_script = any(name.startswith(f"{bots.PREFIX}__main__:") for name in options.players)
+        worthwhile = self.settings.workers or count * self.spec.seats >= _FEWEST_REMOTE_SEATS
+        if self._pool and worthwhile and not in_the_script:
+            return RemoteMatches(self.spec, count, options, self._pool, self._casting.cast.shown_parts)
+        return EpisodeMatches(self.spec, count, options, self._casting.new_episode)
+
+    def count_for(self, count: int, players: Sequence[str]) -> int:
+        return min(count, max(2, _MOST_SEATS // self.spec.seats))
+
+    def has_player(self, name: str) -> bool:
+        return name.startswith(bots.PREFIX) and bots.load_bot(name) is not None
+
+    @property
+    def recipe_defaults(self) -> dict[str, Any]:
+        reported, team = self._found.payoff is not None, self.spec.seats / 2
+        # A seat is paid for its side's mean reward, and the range is of the sides' totals.
+        weight = team * (_SHAPING / self._found.reward_range if reported else 1 / self.spec.payoff_range)
+        spirit = 1.0 if team <= 3 else 0.5  # In a crowd, a player's own part is lost in its team's.
+        return {"reward": {"payoff": float(reported), "team_spirit": spirit, "weights": {"reward": weight}}}
+
+    def demonstrations(self, recording: Recording, entities: bool) -> EpisodeReplays:
+        return EpisodeReplays(self.spec, recording, self._casting.new_episode)
+
+    def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return translate_log(log, self._casting.cast.layout)
+
+
+def _remote_game(name: GameName, settings: GameSettings) -> Any:
+    casting = Casting(name, settings)
+    return lambda count, options: EpisodeMatches(casting.spec, count, options, casting.new_episode)

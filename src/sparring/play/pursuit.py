@@ -1,0 +1,58 @@
+"""Give each of a learner's seats a strategy z to follow, and keep its pseudo-rewards."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.agents.strategy import StrategyShape, order_built
+from sparring.games.protocol import GameSpec, Step
+
+
+class Repertoire(NamedTuple):
+    """The strategies to draw from, and the terms on which they are set."""
+
+    shape: StrategyShape
+    strategies: np.ndarray  # [count, size]
+    odds: np.ndarray
+    conditioned: float  # The share of games with a z at all.
+    keep: tuple[float, float]  # In those, the chance of showing the order, and of showing the set.
+    rewarded: float  # The chance that a part which is shown is also rewarded.
+    weights: tuple[float, float]
+
+    def blanked(self, z: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        kept = (random.random((len(z), 2)) < self.keep) & (random.random((len(z), 1)) < self.conditioned)
+        return self.shape.masked(z, *kept.T)
+
+
+class Pursuit:
+    def __init__(self, repertoire: Repertoire, spec: GameSpec, places: int, random: np.random.Generator) -> None:
+        self._repertoire, self._shape, self._random = repertoire, repertoire.shape, random
+        self._columns = self._shape.columns(spec.events)
+        self._z = np.zeros((places, spec.seats, self._shape.size), np.int8)
+        self._counts = np.zeros((places, spec.seats, len(self._columns)), np.float32)
+        self._weights = np.zeros((places, spec.seats, 2), np.float32)
+        self._reward = np.zeros((places, spec.seats, 2), np.float32)
+        self._built: dict[tuple[int, int], list[int]] = {}
+
+    def begin(self, places: np.ndarray) -> None:
+        repertoire, seats = self._repertoire, self._z.shape[1]
+        drawn = self._random.choice(repertoire.strategies, len(places) * seats, p=repertoire.odds)
+        self._z[places] = repertoire.blanked(drawn, self._random).reshape(len(places), seats, -1)
+        self._weights[places] = (
+            self._random.random((len(places), seats, 2)) < repertoire.rewarded
+        ) * repertoire.weights
+        self._counts[places] = self._reward[places] = 0
+        self._built |= {(place, seat): [] for place in places.tolist() for seat in range(seats)}
+
+    def condition(self, step: Step, places: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        return self._shape.condition(self._z[places, seats], step.tally[places, seats][:, self._columns])
+
+    def reward_so_far(self, step: Step, places: np.ndarray, seats: np.ndarray) -> np.ndarray:
+        """[rows, 2]: how far each distance has fallen since the match began, times its weight."""
+        counts = step.tally[places, seats][:, self._columns]
+        for row in np.flatnonzero((counts != self._counts[places, seats]).any(axis=1)).tolist():
+            seat = int(places[row]), int(seats[row])
+            self._built[seat] += order_built((counts[row] - self._counts[seat])[None])
+            before, now = (self._shape.distances(self._z[seat], built) for built in ([], self._built[seat]))
+            self._counts[seat], self._reward[seat] = counts[row], self._weights[seat] * np.subtract(before, now)
+        return self._reward[places, seats]

@@ -1,0 +1,52 @@
+"""Fit a recipe's network to what the game and the demos offer."""
+
+import logging
+from collections.abc import Sequence
+
+from sparring.agents.architecture import Architecture, EntityParts
+from sparring.agents.network import Network
+from sparring.agents.strategy import StrategyShape
+from sparring.games.protocol import Game, GameSpec
+from sparring.games.random_play import survey
+from sparring.training.recipe import Recipe
+
+_log = logging.getLogger(__name__)
+
+
+def strategy_shape(spec: GameSpec, recipe: Recipe) -> StrategyShape | None:
+    if recipe.strategy.share and spec.strategy_events:
+        return StrategyShape(events=spec.strategy_events, length=recipe.strategy.length)
+    return None
+
+
+def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has_demos: bool = False) -> Architecture:
+    settings, entities = recipe.network, None
+    strategy = strategy_shape(spec, recipe) if has_demos else None
+    if settings.wants_entities and spec.entities:
+        entities = EntityParts(
+            layout=spec.entities,
+            width=settings.entity_width,
+            attention=settings.attention,
+            scatter=settings.scatter,
+            pointer=settings.pointer,
+        )
+    elif settings.wants_entities:
+        _log.warning("%s lists no entities, so the network has no attention, scatter or pointer.", spec.name)
+    if recipe.strategy.share and not strategy:
+        lacking = "there are no demos to draw one from" if spec.strategy_events else f"{spec.name} has no build order"
+        _log.warning("The agent follows no strategy z: %s.", lacking)
+    return Architecture(
+        observation_size=spec.observation_size,
+        observation_scale=spec.observation_scale,
+        hidden=tuple(settings.hidden),
+        heads=spec.heads,
+        ratings=tuple(ratings),
+        strategy=strategy,
+        entities=entities,
+        lstm=settings.lstm,
+    )
+
+
+def untrained(game: Game, architecture: Architecture, seed: int, *, bfloat16: bool = False) -> Network:
+    largest = survey(game).largest if architecture.observation_scale is None else None
+    return Network(architecture, bfloat16=bfloat16).initialise(seed, largest)

@@ -1,0 +1,69 @@
+"""Games that a run plays to measure itself. They teach nothing.
+
+How many there are follows from how many it has trained on, so a slow game is measured no more than it can afford.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sparring.agents.policy import RandomPolicy
+from sparring.league import selection
+from sparring.league.roster import League, Member
+from sparring.league.standings import panel
+from sparring.measure.exploitability import exploitability
+from sparring.play.table import Player
+from sparring.training.run_folder import Milestone
+from sparring.training.session import Session
+from sparring.training.tournament import Tournament, exact_plan, round_robin, score_of
+
+_GAMES_PER_CONTENDING_PAIR, _MOST_CHOOSING_ROUNDS = 32, 100
+_GAMES_PER_PAIR = (4, 100)
+_PROGRESS_GAMES, _FINAL_GAMES = (4, 400), (20, 1000)
+_YARDSTICK_SHARE = 0.015
+
+
+def against_fixed_opponents(session: Session, player: Player, *, final: bool) -> Milestone:
+    """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent."""
+    game, state = session.game, session.state
+    opponents = [Player("random", RandomPolicy()), *map(Player, game.spec.scripted), *session.opponents]
+    affordable = _YARDSTICK_SHARE * state.games / len(opponents) / (1 if final else state.recipe.league.snapshots)
+    games = 2 * (int(np.clip(affordable, *(_FINAL_GAMES if final else _PROGRESS_GAMES))) // 2)
+    tournament = Tournament(game, session.workers, np.random.default_rng([state.recipe.seed, state.steps]))
+    # One at a time: an outside player may need a slower engine.
+    scores = {other.name: score_of(game, tournament.play([(player, other)], games)[0]) for other in opponents}
+    plan, tree = exact_plan(game, player, quick=True), game.tree(True)
+    exact = None if plan is None or tree is None else exploitability(tree, plan)
+    return Milestone(name=player.name, steps=state.steps, seconds=state.seconds, scores=scores, exploitability=exact)
+
+
+def measure_contenders(
+    session: Session, league: League, player_of: Callable[[str], Player], save: Callable[[], None]
+) -> None:
+    """Play the games that are most likely to change which snapshot has the best worst case."""
+    settings, by_steps = session.recipe.league, session.recipe.budget.steps
+    allowance = settings.choosing_share * session.state.games
+    each = 2 * int(np.clip(allowance / 100, 1, _GAMES_PER_CONTENDING_PAIR // 2))
+    for _ in range(_MOST_CHOOSING_ROUNDS):
+        pairs = selection.pairs_to_measure(league)
+        if not pairs or (allowance <= 0 if by_steps else session.spent >= session.budget):
+            return
+        played = _tournament(session).play([(player_of(a.name), player_of(b.name)) for a, b in pairs], each)
+        for (player, opponent), results in zip(pairs, played, strict=True):
+            league.report(player, opponent, np.array([result.score for result in results]), settings)
+        allowance -= each * len(pairs)
+        save()
+
+
+def measure_panel(session: Session, league: League, player_of: Callable[[str], Player]) -> None:
+    """The frozen players meet each other, for ratings and the Nash mixture."""
+    members: list[Member] = panel(league)
+    allowance = session.recipe.measure.share * session.state.games
+    if allowance and len(members) > 1:
+        games = int(np.clip(allowance / (len(members) * (len(members) - 1) / 2), *_GAMES_PER_PAIR))
+        pairs = round_robin([player_of(member.name) for member in members], int(allowance / games))
+        _tournament(session).fill(league.results, pairs, games)
+
+
+def _tournament(session: Session) -> Tournament:
+    return Tournament(session.game, session.workers, session.random, session.recipe.rollout.cutoff_seconds)
