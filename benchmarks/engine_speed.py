@@ -11,6 +11,7 @@ import numpy as np
 
 from benchmarks.common import machine, write_table
 from benchmarks.java_client import ACTION_PARTS, SharedMemoryClient
+from sparring.games.protocol import Options
 from sparring.games.registry import load_game
 
 REPEATS = 5
@@ -18,7 +19,7 @@ MAX_CYCLES = 2000  # Gym-microRTS's limit. Each repeat plays this many cycles in
 
 
 def sparring_speed(side, random, games=128):
-    matches = load_game(f"microrts:{side}x{side}(max_cycles={MAX_CYCLES})").matches(games)
+    matches = load_game(f"microrts:{side}x{side}(max_cycles={MAX_CYCLES})").matches(games, Options())
     vacant, actions = range(games), np.zeros(0, int)
     finished = cycles = spent = 0.0
     while cycles < games * MAX_CYCLES:

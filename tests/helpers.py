@@ -1,8 +1,12 @@
 import numpy as np
 
-from sparring.agents.agent import Agent, Architecture
+from sparring.agents.architecture import Architecture
+from sparring.agents.network import Network
+from sparring.agents.policy import Choices, Turn
+from sparring.agents.storage import new_agent
 from sparring.games.microrts.maps import Map, Placement
 from sparring.games.microrts.rules import Rules
+from sparring.games.protocol import GameSpec, Step
 
 TINY = {
     "budget.steps": 60_000,
@@ -14,7 +18,7 @@ TINY = {
     "rollout.matches": 8,
     "rollout.decisions": 1024,
     "rollout.cutoff_seconds": 40,
-    "ppo.batch": 256,
+    "learner.batch": 256,
     "league.snapshots": 5,
 }
 _UNITS = {"b": ("Base", 10), "k": ("Barracks", 4), "w": ("Worker", 1), "l": ("Light", 4), "h": ("Heavy", 4)}
@@ -47,10 +51,27 @@ def picture(view, rules):
     return ["".join(cells[start : start + width]) for start in range(0, len(cells), width)]
 
 
-def random_agent(observation_size, actions, hidden=(16, 8), seed=0):
-    random = np.random.default_rng(seed)
-    shape = Architecture(observation_size=observation_size, observation_scale=1 / 16, hidden=hidden, actions=actions)
-    return Agent(shape, {name: random.normal(0, 0.3, size) for name, size in shape.shapes().items()})
+def random_agent(observation_size, heads, hidden=(16, 8), seed=0, scale=1 / 16, **parts):
+    random, heads = np.random.default_rng(seed), np.atleast_1d(heads).tolist()
+    shape = Architecture(
+        observation_size=observation_size, observation_scale=scale, hidden=hidden, heads=heads, **parts
+    )
+    return new_agent(
+        shape, {name: random.normal(0, 0.3, array.shape) for name, array in Network(shape).arrays().items()}
+    )
+
+
+def act(policy, observation, mask, heads=None, memory=None, condition=None):
+    """Each row is its own match, and the luck is spread evenly."""
+    rows, heads = np.arange(len(mask)), heads or mask.shape[1:]
+    spec = GameSpec(name="test", observation_size=observation.shape[1], heads=heads)
+    luck = np.tile((rows[:, None] + 0.5) / len(rows), len(heads))
+    turn, out = (
+        Turn(spec, Step(rows, 0 * rows, observation, mask, *[None] * 6), luck, memory),
+        Choices.empty(*luck.shape),
+    )
+    policy.act(turn, rows, out) if condition is None else policy.act_on(turn, rows, condition, out)
+    return out
 
 
 def random_actions(step, random):

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from sparring.agents.network import Network
-from sparring.agents.policy import Choices, RandomPolicy
-from tests.helpers import random_agent
+from sparring.agents.network import Inputs, Network
+from sparring.agents.policy import RandomPolicy
+from sparring.agents.storage import new_agent
+from tests.helpers import act, random_agent
 
 
 def inputs(rows, size=37, actions=6):
@@ -13,12 +14,6 @@ def inputs(rows, size=37, actions=6):
     mask = random.random((rows, actions)) < 0.5
     mask[:, 1] = True
     return observation, mask
-
-
-def act(policy, observation, mask):
-    out = Choices.empty(len(mask))
-    policy.act(observation, mask, np.arange(len(mask)), (np.arange(len(mask)) + 0.5) / len(mask), out)
-    return out
 
 
 def dense(weights, observation, mask):
@@ -31,9 +26,7 @@ def dense(weights, observation, mask):
 
 
 def network_of(agent, **options):
-    network = Network(agent.architecture, **options)
-    network.become(agent)
-    return network
+    return Network.holding(agent.architecture, {name: w.copy() for name, w in agent.weights.items()}, **options)
 
 
 @pytest.mark.parametrize("hidden", [(9,), (16, 8), (5, 70, 3)])
@@ -41,14 +34,14 @@ def test_compiled_acting_equals_dense_torch(hidden):
     agent, (observation, mask) = random_agent(37, 6, hidden), inputs(300)
     out = act(agent, observation, mask)
     expected, value = dense({name: torch.tensor(w) for name, w in agent.weights.items()}, observation, mask)
-    np.testing.assert_allclose(out.log_probability, expected[range(300), out.action], atol=1e-4)
+    np.testing.assert_allclose(out.log_probability[:, 0], expected[range(300), out.action[:, 0]], atol=1e-4)
     np.testing.assert_allclose(out.value, value, atol=1e-4)
 
 
 def test_the_sparse_layer_gives_the_dense_gradients():
     network, (observation, mask) = network_of(random_agent(37, 6)), inputs(600)
     weights = dict(network.named_parameters())
-    outputs = network(torch.tensor(observation), torch.tensor(mask)), dense(weights, observation, mask)
+    outputs = network(Inputs(torch.tensor(observation), torch.tensor(mask)))[:2], dense(weights, observation, mask)
     ours, expected = (torch.autograd.grad((p[:, 1] + v**2).mean(), list(weights.values())) for p, v in outputs)
     torch.testing.assert_close(ours, expected)
 
@@ -56,31 +49,27 @@ def test_the_sparse_layer_gives_the_dense_gradients():
 def test_actions_are_drawn_with_their_probabilities_at_any_temperature():
     agent, (observation, mask) = random_agent(37, 6), inputs(1)
     mask[0] = [True, True, False, True, False, True]
-    chances = network_of(agent)(torch.tensor(observation), torch.tensor(mask))[0].exp()[0].detach().numpy()
+    chances = network_of(agent)(Inputs(torch.tensor(observation), torch.tensor(mask)))[0].exp()[0].detach().numpy()
     many = observation.repeat(2000, 0), mask.repeat(2000, 0)
     squared = chances**2 / (chances**2).sum()
     for policy, expected in [(agent, chances), (agent.at_temperature(0.5), squared), (RandomPolicy(), mask[0] / 4)]:
-        np.testing.assert_allclose(np.bincount(act(policy, *many).action, minlength=6) / 2000, expected, atol=1e-3)
+        np.testing.assert_allclose(
+            np.bincount(act(policy, *many).action[:, 0], minlength=6) / 2000, expected, atol=1e-3
+        )
 
 
 def test_a_frozen_agent_does_not_follow_its_network():
     network = network_of(random_agent(37, 6))
-    agent = network.frozen()
+    agent = new_agent(network.architecture, network.arrays())
     before = agent.weights["head.bias"].copy()
     with torch.no_grad():
         network.head.bias += 1
     assert (agent.weights["head.bias"] == before).all()
 
 
-def test_a_style_folds_into_the_weights():
-    network, style = network_of(random_agent(37, 6)), torch.linspace(-1, 1, 16)
-    observation, mask = map(torch.tensor, inputs(5))
-    torch.testing.assert_close(network_of(network.frozen(style))(observation, mask), network(observation, mask, style))
-
-
 def test_bfloat16_is_close_to_full_precision():
     agent, (observation, mask) = random_agent(37, 6), map(torch.tensor, inputs(50))
-    full, half = (network_of(agent, bfloat16=flag)(observation, mask)[0].exp() for flag in (False, True))
+    full, half = (network_of(agent, bfloat16=flag)(Inputs(observation, mask))[0].exp() for flag in (False, True))
     assert 0 < (full - half).abs().max() < 0.02
 
 
@@ -89,8 +78,8 @@ def test_the_dense_path_runs_on_other_devices(device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("There is no CUDA device.")
     network, batch = network_of(random_agent(37, 6)), [torch.tensor(part) for part in inputs(50)]
-    expected = network(*batch)[1].detach()
-    value = network.to(device)(*(part.to(device) for part in batch))[1]
+    expected = network(Inputs(*batch))[1].detach()
+    value = network.to(device)(Inputs(*(part.to(device) for part in batch)))[1]
     assert value.shape == expected.shape
     if device == "cuda":
         torch.testing.assert_close(value.cpu(), expected, atol=1e-3, rtol=1e-3)

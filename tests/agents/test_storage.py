@@ -14,7 +14,7 @@ from tests.helpers import random_agent
 @pytest.fixture
 def saved(game, tmp_path):
     agent = random_agent(game.spec.observation_size, game.spec.actions)
-    save_agent(agent, game.spec, tmp_path)
+    save_agent(agent, game, tmp_path)
     return agent
 
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import sparring
-from sparring.api import matches
+from sparring.api import recordings
 from sparring.records.recording import find_recordings, read_recording
 
 
@@ -12,7 +12,7 @@ def test_recording_again_adds_files_and_replaces_none(tmp_path):
 
 
 def test_long_games_are_spread_over_files_that_can_be_read_back(tmp_path, monkeypatch):
-    monkeypatch.setattr(matches, "_BYTES_PER_FILE", 8000)
+    monkeypatch.setattr(recordings, "_BYTES_PER_FILE", 8000)
     report = sparring.match("microrts", "worker_rush", "light_rush", games=10, record=tmp_path)
     assert len(report.recordings) > 1
     assert sum(len(read_recording(Path(path)).games) for path in report.recordings) == 10

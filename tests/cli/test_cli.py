@@ -58,7 +58,7 @@ def test_identical_games_are_counted_once(sparring):
         ("match microrts random random --games many", "--games"),
         ("match microrts random random --seed -1", "seed"),
         ("match microrts random", "B"),
-        ("train microrts --out run --set ppo.clpi=1", "ppo.clpi"),
+        ("train microrts --out run --set learner.clpi=1", "learner.clpi"),
         ("train microrts --out run --recipe nope", "'nope'"),
         ("train microrts --out run --demos nowhere", "nowhere"),
         ("train microrts --out run --minutes 0", "minutes"),

@@ -34,8 +34,8 @@ def odds(league, name, settings=PAPER):
 def test_old_results_fade_and_the_two_scores_add_to_one():
     payoffs = Payoffs()
     assert payoffs.score("b", "a") == 0.5
-    payoffs.add("b", "a", 1.0, decay=0.5, now=1)
-    payoffs.add("a", "b", 0.5, decay=0.5, now=2)
+    payoffs.add("b", "a", np.array([1.0]), decay=0.5, now=1)
+    payoffs.add("a", "b", np.array([0.5]), decay=0.5, now=2)
     # b has 0.5 + 0.5 points from 0.5 + 1 games; the prior adds 1 from 2.
     assert payoffs.score("b", "a") == pytest.approx(2 / 3.5) == pytest.approx(1 - payoffs.score("a", "b"))
 
@@ -114,9 +114,9 @@ def test_other_schemes_are_settings_of_the_same_matchmaker(recipe, expected):
 def test_quality_falls_only_when_the_past_player_is_beaten():
     league, settings = league_with(2), LeagueSettings(**read_recipe_file("eighty-twenty")["league"])
     main, old = league.members["main"], league.members["main-000"]
-    league.report(main, old, 0.0, settings)
+    league.report(main, old, np.array([0.0]), settings)
     assert old.quality == 0
-    league.report(main, old, 1.0, settings)
+    league.report(main, old, np.array([1.0]), settings)
     assert old.quality == pytest.approx(-0.01 / (2 * 0.5))
     assert odds(league, "main", settings.matchmaking)["main-000"] == pytest.approx(0.2 / (1 + math.exp(0.01)))
 
@@ -139,7 +139,7 @@ def test_quality_falls_only_when_the_past_player_is_beaten():
 def test_gates(name, periods, wins, ready):
     league = league_with(1)
     for opponent in ("main", "main-000") * wins:
-        league.report(league.members[name], league.members[opponent], 1.0, SETTINGS)
+        league.report(league.members[name], league.members[opponent], np.array([1.0]), SETTINGS)
     league.clock = 30 * periods
     assert schedule.is_ready_to_freeze(league, league.members[name], 30, SETTINGS) == ready
 
@@ -189,7 +189,7 @@ def test_measuring_finds_the_best_worst_case_on_a_payoff_matrix():
     for _ in range(30):
         for pair in selection.pairs_to_measure(league):
             for won in random.random(32) < chance(*pair):
-                league.report(*pair, float(won), SETTINGS)
+                league.report(*pair, np.array([float(won)]), SETTINGS)
     assert selection.best_snapshot(league, SETTINGS).name == "main-003"
     assert selection.best_snapshot(league, LeagueSettings(choose="last")).name == "main-005"
     assert League.model_validate_json(league.model_dump_json()) == league

@@ -3,18 +3,28 @@ import math
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
-from sparring.learning import losses
-from sparring.learning.returns import advantages
-from sparring.learning.rewards import reward_so_far, reward_weights
+from sparring.games.protocol import GameSpec
+from sparring.learning import losses, returns
+from sparring.learning.rewards import event_weights
+from sparring.learning.windows import cut_windows
 
 HALVES_EACH_SECOND = 1 / math.log(2)
+NEVER = math.inf
 
 
-def gae(reward, value, seconds, successor):
-    columns = (np.array(column, np.float32) for column in (reward, value, seconds))
-    rate = HALVES_EACH_SECOND
-    return advantages(*columns, np.array(successor), horizon_seconds=rate, trace_seconds=rate).tolist()
+def steps(reward, value, seconds=None, successor=None, horizon=None):
+    seconds = range(len(value)) if seconds is None else seconds
+    successor = [*range(1, len(value)), -1] if successor is None else successor
+    return returns.steps_between(
+        *(np.array(x, np.float32) for x in (reward, value, seconds)), np.array(successor), horizon
+    )
+
+
+def gae(*columns):
+    return returns.lambda_advantages(steps(*columns, HALVES_EACH_SECOND), HALVES_EACH_SECOND).tolist()
 
 
 def test_advantages_discount_by_the_time_that_each_step_took():
@@ -31,16 +41,57 @@ def test_interleaved_seats_do_not_mix():
     assert gae([0, 0, 1, -1], [0, 0, 0, 0], [0, 0, 1, 1], [2, 3, -1, -1]) == pytest.approx([1, -1, 0, 0])
 
 
-@pytest.mark.parametrize(("zero_sum", "expected"), [(True, 1 + 0.1 * (5 - 3)), (False, 1 + 0.1 * 5)])
-def test_reward_is_events_times_weights(zero_sum, expected):
-    weights = reward_weights(["win", "loss", "gold", "step"], {"win": 1, "loss": -2, "gold": 0.1}, zero_sum=zero_sum)
-    assert reward_so_far(np.array([[[1, 0, 5, 9], [0, 1, 3, 9]]]), weights) == pytest.approx([expected])
+def test_td_lambda_mixes_the_next_value_with_the_next_return():
+    # With lambda 0.8 and a win at the end: G2 = 1, G1 = 0.2 * 0.5 + 0.8 * 1 = 0.9, G0 = 0.2 * -1 + 0.8 * 0.9 = 0.52.
+    value = np.array([0, -1, 0.5, 0])
+    targets = value + returns.lambda_advantages(steps([0, 0, 0, 1], value), -1 / math.log(0.8))
+    assert targets[:3] == pytest.approx([0.52, 0.9, 1])
+
+
+def test_vtrace_truncates_the_ratios_and_cuts_the_trace_by_them():
+    # The ratios 2, 0.5 and 0.25 become rho = 1, 0.5 and 0.25.
+    # v2 = 0.2 + 0.25 * (1 - 0.2) = 0.4. v1 = 0.6 + 0.5 * (0.2 - 0.6) + 0.5 * (0.4 - 0.2) = 0.5.
+    # The advantages are rho * (r + v' - V): 1 * (0.5 - 0.1), 0.5 * (0.4 - 0.6) and 0.25 * (1 - 0.2).
+    found = returns.vtrace_advantages(steps([0, 0, 0, 1], [0.1, 0.6, 0.2, 0]), np.log([2, 0.5, 0.25, 1]), NEVER)
+    assert found == pytest.approx([0.4, -0.1, 0.2, 0])
+
+
+def test_upgo_follows_the_game_only_while_the_next_step_is_no_disappointment():
+    # Q = 0.6, 0.2, 0.3, 1 against V = 0.1, 0.6, 0.2, 0.3: only step 1 disappoints.
+    # U3 = 1, U2 = U3 and U1 = U2, but U0 = V1 = 0.6. The advantages are rho * (U - V).
+    found = returns.upgo_advantages(steps([0, 0, 0, 0, 1], [0.1, 0.6, 0.2, 0.3, 0]), np.log([1, 0.5, 3, 1, 1]))
+    assert found == pytest.approx([0.5, 0.5 * 0.4, 0.8, 0.7, 0])
+
+
+def weights_for(sides, **options):
+    spec = GameSpec(name="g", observation_size=1, heads=(1,), sides=sides, events=("win", "gold", "ranged"))
+    return event_weights(spec, {"win": 1, "gold": 0.1}, {"ranged": 2}, **options)
+
+
+@pytest.mark.parametrize(("zero_sum", "expected"), [(True, 1 + 0.1 * (5 - 3) + 2), (False, 1 + 0.1 * 5 + 2)])
+def test_reward_is_events_times_weights_and_a_members_bonus_is_its_own(zero_sum, expected):
+    weights = weights_for((0, 1), zero_sum=zero_sum, team_spirit=1)
+    assert (weights[0] * [[1, 5, 1], [0, 3, 7]]).sum() == pytest.approx(expected)
+
+
+def test_team_spirit_shares_reward_within_a_side():
+    gold = np.array([10, 30, 2, 6])
+    # 0.75 * 1 of its own, 0.25 * 2 of its side's mean, less the other side's mean of 0.4.
+    assert weights_for((0, 0, 1, 1), zero_sum=True, team_spirit=0.25)[0, :, 1] @ gold == pytest.approx(0.85)
 
 
 def test_clipping_keeps_the_worse_estimate():
     log_ratio = torch.tensor([1.5, 0.5, 0.5]).log()
     loss = losses.clipped_policy_loss(log_ratio, torch.tensor([2.0, -1.0, 1.0]), clip=0.2)
     assert loss.tolist() == pytest.approx([-1.2 * 2, 0.8, -0.5])
+
+
+def test_the_policy_gradient_raises_good_choices_head_by_head():
+    log_probability = torch.tensor([[0.5, 0.25]]).log().requires_grad_()
+    advantage = torch.tensor([[2.0, -1.0]], requires_grad=True)
+    loss = losses.policy_gradient_loss(log_probability, advantage)
+    loss.backward()
+    assert (loss.item(), log_probability.grad.tolist(), advantage.grad) == (pytest.approx(0), [[-2, 1]], None)
 
 
 def test_value_loss_moves_the_value_and_not_the_target():
@@ -54,8 +105,34 @@ def test_entropy_and_divergence_ignore_illegal_actions():
     teacher = torch.tensor([[0.0, 0.0, -1e4]]).log_softmax(1)
     logits = torch.tensor([[math.log(3), 0.0, -1e4]], requires_grad=True)
     assert losses.entropy(teacher).item() == pytest.approx(math.log(2))
+    barrier = losses.barrier(logits.log_softmax(1), torch.tensor([[True, True, False]]))
+    assert barrier.item() == pytest.approx(-(math.log(0.75) + math.log(0.25)) / 2)
+    magnet = losses.divergence_to(teacher, logits.log_softmax(1))
+    assert magnet.item() == pytest.approx(0.75 * math.log(1.5) + 0.25 * math.log(0.5))
     divergence = losses.divergence_from(teacher, logits.log_softmax(1))
     assert divergence.item() == pytest.approx(0.5 * math.log(0.5 / 0.75) + 0.5 * math.log(0.5 / 0.25))
     divergence.backward()
     # The learner's probabilities less the teacher's.
     assert logits.grad[0].tolist() == pytest.approx([0.25, -0.25, 0])
+
+
+def test_the_entropy_of_several_heads_is_their_sum():
+    assert losses.entropy(torch.tensor([[1 / 2] * 2 + [1 / 4] * 4]).log(), 2).item() == pytest.approx(math.log(8))
+
+
+def test_the_extra_divergence_is_for_the_start_of_games_with_a_strategy():
+    seconds, condition = torch.tensor([10.0, 300.0, 10.0]), torch.tensor([[1.0], [1.0], [0.0]])
+    assert losses.is_early_in_a_strategy(seconds, condition, 240).tolist() == [True, False, False]
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=40), st.integers(1, 6))
+def test_windows_hold_each_step_once_and_in_order(seats, length):
+    successor = np.array(
+        [next((j for j in range(i + 1, len(seats)) if seats[j] == s), -1) for i, s in enumerate(seats)]
+    )
+    windows = cut_windows(successor, length)
+    windows = windows.take(np.arange(len(windows.lengths))[::-1])
+    acted = windows.successor >= 0
+    assert sorted(windows.rows[acted]) == np.flatnonzero(successor >= 0).tolist()
+    assert (windows.rows[windows.successor[acted]] == successor[windows.rows[acted]]).all()
+    assert (windows.lengths <= length + 1).all()

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from sparring.agents.policy import RandomPolicy
+from sparring.games.protocol import Options
+from sparring.games.registry import load_game
 from sparring.play.contest import paired_fixtures
-from sparring.play.rollout import LAST, Actor
+from sparring.play.rollout import LAST, Actor, Brief
 from sparring.play.table import Player
 
 
@@ -12,38 +14,57 @@ class Valued(RandomPolicy):
 
     decisions = 0
 
-    def act(self, observation, mask, rows, luck, out):
-        super().act(observation, mask, rows, luck, out)
+    def act(self, turn, rows, out):
+        super().act(turn, rows, out)
         out.value[rows] = 7
         self.decisions += len(rows)
 
+    def act_on(self, turn, rows, condition, out):
+        self.act(turn, rows, out)
 
-def rollouts(game, cutoff, opponent, count, policy, places=4):
-    actor = Actor(game, places, 500, cutoff, np.random.default_rng(0))
+
+def actor_for(game, policy, places, decisions, cutoff=None, **more):
+    no_events = np.zeros((2, 2, len(game.spec.events)), np.float32)
+    brief = Brief(places, decisions, Options(cutoff_seconds=cutoff), no_events, payoff_weight=1, **more)
+    return Actor(game, policy, brief, np.random.default_rng(0))
+
+
+def rollouts(game, cutoff, opponent, count, policy):
+    actor = actor_for(game, policy, 4, 500, cutoff)
     for _ in range(count):
-        yield actor.roll(Player("me", policy), {opponent: 1.0}, lambda _: RandomPolicy())
+        yield actor.roll("me", policy, {opponent: 1.0}, lambda name: Player(name, RandomPolicy()))
 
 
 def test_a_cut_off_game_bootstraps(game):
     outcomes = []
     for rollout in rollouts(game, 6.0, "other", 3, Valued()):
-        assert (rollout.experience.value == 7).all()
-        outcomes += rollout.outcomes
+        assert (rollout.experience.value == 7).all() and not rollout.experience.final.any()
+        outcomes += zip(*rollout.outcomes[:3], strict=True)
     assert len(outcomes) > 20
     assert set(outcomes) == {("other", 0.5, True)}
 
 
 def test_a_finished_game_does_not_bootstrap_and_its_result_is_the_learners(game):
     finished = 0
-    for rollout in rollouts(game, None, "other", 40, Valued()):
-        seen = rollout.experience
-        ends = seen.tally[:, 0, :3].any(1)
-        assert ((seen.value == 0) == ends).all()
-        assert (seen.successor[ends] == LAST).all()
-        scores = [outcome.score for outcome in rollout.outcomes if not outcome.cut_off]
-        assert sorted(seen.tally[ends, 0, :3] @ [1, 0, 0.5]) == sorted(scores)
+    for seen, outcomes, _ in rollouts(game, None, "other", 40, Valued()):
+        assert ((seen.value == 0) == seen.final).all()
+        assert (seen.successor[seen.final] == LAST).all()
+        scores = outcomes.score[~outcomes.cut_off]
+        assert sorted(seen.reward[seen.final, 0]) == sorted(2 * scores - 1)
+        assert (outcomes.counts[:, 0, :3] @ [1, 0, 0.5] == outcomes.score).all()
         finished += len(scores)
     assert finished >= 5
+
+
+def test_the_other_view_is_the_opponents_latest_in_the_same_game():
+    policy = Valued()
+    actor = actor_for(load_game("openspiel:kuhn_poker"), policy, 8, 500, other_view=True)
+    seen = actor.roll("me", policy, {"me": 1.0}, None).experience
+    own, other = seen.observation[~seen.final], seen.other_view[~seen.final]
+    opens = own[:, 5:11].sum(1) == 0
+    assert not other[opens].any()
+    # The other seat, and another card.
+    assert (other[~opens, :5].sum(1) == 2).all() and not (own * other)[:, :5].any()
 
 
 @pytest.mark.parametrize(("opponent", "seats"), [("me", 2), ("other", 1)])
@@ -53,9 +74,9 @@ def test_every_decision_is_learned_from_once_across_rollouts(game, opponent, sea
         seen = rollout.experience
         rows = np.flatnonzero(seen.successor != LAST)
         assert (seen.seconds[seen.successor[rows]] >= seen.seconds[rows]).all()
-        assert seen.mask[rows, seen.action[rows]].all()
+        assert seen.mask[rows, seen.action[rows, 0]].all()
         linked += len(rows)
-        cut_off += sum(outcome.cut_off for outcome in rollout.outcomes)
+        cut_off += rollout.outcomes.cut_off.sum()
         seconds += rollout.game_seconds
     # Left out: each seat's last decision in a cut-off game, and at most one in each game still in play.
     assert 0 <= policy.decisions - linked - seats * cut_off <= seats * 4
@@ -63,12 +84,12 @@ def test_every_decision_is_learned_from_once_across_rollouts(game, opponent, sea
 
 
 def test_an_opponent_stays_for_the_whole_game(game):
-    actor, old, new = Actor(game, 1, 16, 30.0, np.random.default_rng(0)), Valued(), Valued()
-    me = Player("me", RandomPolicy())
-    assert not actor.roll(me, {"rival": 1.0}, lambda _: old).outcomes
-    while not (outcomes := actor.roll(me, {"next": 1.0}, lambda _: new).outcomes):
+    me, old, new = Valued(), Valued(), Valued()
+    actor = actor_for(game, me, 1, 16, 30.0)
+    assert not len(actor.roll("me", me, {"rival": 1.0}, lambda name: Player(name, old)).outcomes.score)
+    while not len(met := actor.roll("me", me, {"next": 1.0}, lambda name: Player(name, new)).outcomes.opponent):
         assert new.decisions == 0
-    assert outcomes[0].opponent == "rival"
+    assert met[0] == "rival"
 
 
 def test_each_opening_is_played_from_both_seats():

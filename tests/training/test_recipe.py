@@ -14,33 +14,33 @@ KEYS = list(flatten(Recipe().model_dump()))
 
 def test_later_layers_win_key_by_key(game):
     recipe = resolve_recipe(
-        game.spec, [{"ppo": {"clip": 0.1, "epochs": 2}}, {"ppo.clip": 0.3, "reward.weights.order": -1}]
+        game.spec, [{"learner": {"clip": 0.1, "epochs": 2}}, {"learner.clip": 0.3, "reward.weights.order": -1}]
     )
-    assert (recipe.ppo.clip, recipe.ppo.epochs) == (0.3, 2)
+    assert (recipe.learner.clip, recipe.learner.epochs) == (0.3, 2)
     assert recipe.reward.weights == {"win": 1, "loss": -1, "order": -1}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_a_recipe_reads_the_same_from_any_editor(tmp_path, encoding, newline):
-    (tmp_path / "r.toml").write_text("# café\n[ppo]\nclip = 0.1\n", encoding, newline=newline)
-    assert read_recipe_file(str(tmp_path / "r.toml")) == {"ppo": {"clip": 0.1}}
+    (tmp_path / "r.toml").write_text("# café\n[learner]\nclip = 0.1\n", encoding, newline=newline)
+    assert read_recipe_file(str(tmp_path / "r.toml")) == {"learner": {"clip": 0.1}}
 
 
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
-        ("ppo.learnig_rate=1e-3", "'ppo.learnig_rate'. Did you mean ppo.learning_rate"),
-        ("clip=0.1", "Did you mean ppo.clip"),
+        ("learner.learnig_rate=1e-3", "'learner.learnig_rate'. Did you mean learner.learning_rate"),
+        ("clip=0.1", "Did you mean learner.clip"),
         ("reward.weights.wni=1", "The events of microrts:8x8 are: win"),
-        ("ppo=3", "'ppo'"),
+        ("learner=3", "'learner'"),
         ("pop={}", "'pop'"),
-        ("ppo.clip=-1", "ppo.clip"),
-        ("ppo.clip=nan", "ppo.clip"),
-        ("ppo.clip=0,1", "ppo.clip"),
-        ("ppo.epochs=true", "ppo.epochs"),
+        ("learner.clip=-1", "learner.clip"),
+        ("learner.clip=nan", "learner.clip"),
+        ("learner.clip=0,1", "learner.clip"),
+        ("learner.epochs=true", "learner.epochs"),
         ("league.matchmaking.past=0.9", "add up to 1"),
-        ("ppo.clip", "KEY=VALUE"),
+        ("learner.clip", "KEY=VALUE"),
     ],
 )
 def test_a_wrong_setting_is_named(game, setting, message):
@@ -52,7 +52,7 @@ def test_a_wrong_setting_is_named(game, setting, message):
     ("setting", "value"),
     [
         ("budget.steps=2e6", 2_000_000),
-        ("ppo.clip = .1", 0.1),
+        ("learner.clip = .1", 0.1),
         ("league.inherit=False", False),
         ("compute.device=cpu", "cpu"),
         ("network.hidden=[8, 4]", [8, 4]),

@@ -9,6 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sparring
 from sparring.errors import SparringError
 from sparring.training.demos import Demos
+from sparring.training.recipe import Imitation, Recipe
 from sparring.training.run_folder import RunFolder
 from sparring.training.workers import Workers
 from tests.games.microrts.test_maps import XML
@@ -46,7 +47,7 @@ def test_imitation_learns_the_demos(tiny_run):
 
 def test_ppo_learns_from_nothing_and_follows_the_reward_weights(tmp_path):
     settings = TINY | {"budget.steps": 250_000, "rollout.matches": 32, "rollout.decisions": 4096, "league.snapshots": 1}
-    settings |= {"ppo.learning_rate": 5e-3, "ppo.final_learning_rate": 1e-3}
+    settings |= {"learner.learning_rate": 5e-3, "learner.final_learning_rate": 1e-3}
     good = sparring.train("microrts", tmp_path / "good", recipe="self-play", demos=[], settings=settings)
     perverse = {f"reward.weights.{event}": -0.1 for event in ("value_built", "value_destroyed")}
     bad = sparring.train("microrts", tmp_path / "bad", recipe="self-play", demos=[], settings=settings | perverse)
@@ -104,7 +105,7 @@ def test_a_finished_run_stays_as_it_is_until_given_more(tiny_run, run):
     ("game", "options", "message"),
     [
         ("microrts:16x16", {}, "a run of microrts:8x8"),
-        ("microrts", {"settings": {"ppo.clip": 0.1}}, "ppo.clip = 0.2, not 0.1"),
+        ("microrts", {"settings": {"learner.clip": 0.1}}, "learner.clip = 0.2, not 0.1"),
         ("microrts", {"recipe": "self-play"}, "league.main_exploiters"),
         ("microrts", {"seed": 4}, "seed"),
         ("microrts", {"demos": []}, "other demos"),
@@ -133,7 +134,7 @@ def test_a_second_trainer_is_refused(run):
 
 def test_divergence_stops_the_run_with_a_state_that_opens(tmp_path):
     with pytest.raises(SparringError, match="diverged"):
-        sparring.train("microrts", tmp_path, demos=[], settings=TINY | {"ppo.learning_rate": 1e30})
+        sparring.train("microrts", tmp_path, demos=[], settings=TINY | {"learner.learning_rate": 1e30})
     assert sparring.match("microrts(max_cycles=50)", tmp_path, "random", games=2).draws == 2
 
 
@@ -151,7 +152,10 @@ def test_a_map_without_demos_of_its_own_trains(tmp_path, demos, extra):
 
 def test_rare_players_share_a_style(game, rush_demos, tmp_path):
     sparring.match("microrts", "heavy_rush", "worker_rush", games=4, record=tmp_path)
-    assert Demos(game, [rush_demos, tmp_path], max_styles=2).styles == ["worker_rush", "(others)"]
+    assert Demos(game, [rush_demos, tmp_path], Recipe(imitation=Imitation(max_styles=2))).styles == [
+        "worker_rush",
+        "(others)",
+    ]
 
 
 def test_a_handful_of_games_is_enough_to_imitate(tmp_path):
@@ -172,4 +176,4 @@ def test_one_shard_learns_from_several_actors_as_on_a_gpu(tmp_path, monkeypatch)
     sparring.train("microrts", tmp_path, demos=[], recipe="self-play", settings=TINY | {"budget.steps": 3000})
     folder = RunFolder(tmp_path)
     state = folder.read()
-    assert folder.load_tensors(state)["main"]["0.step"] == pytest.approx(state.steps / TINY["ppo.batch"], abs=2)
+    assert folder.load_tensors(state)["main"]["0.step"] == pytest.approx(state.steps / TINY["learner.batch"], abs=2)

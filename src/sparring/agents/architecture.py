@@ -24,7 +24,7 @@ class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """
 
     observation_size: PositiveInt
-    observation_scale: float | None  # None where each number has its own, among the weights.
+    observation_scale: float | None  # None where each number has its own mean and scale, among the weights.
     hidden: tuple[PositiveInt, ...] = Field(min_length=1)
     heads: tuple[PositiveInt, ...] = Field(min_length=1)
     ratings: tuple[float, ...] = ()  # Where skill is learned. Between them it is interpolated.
@@ -51,7 +51,8 @@ class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             shapes |= {f"weights.{layer}": (inputs, outputs), f"biases.{layer}": (outputs,)}
         shapes |= {"head.weight": (self.actions + 1, self.hidden[-1]), "head.bias": (self.actions + 1,)}
         optional = {"strategy": (self.condition_size, self.hidden[0]), "skill": (len(self.ratings), self.hidden[0])}
-        scale = {"input_scale": (self.observation_size,)} if self.observation_scale is None else {}
+        measured = ("input_mean", "input_scale") if self.observation_scale is None else ()
+        scale = dict.fromkeys(measured, (self.observation_size,))
         return shapes | {name: shape for name, shape in optional.items() if shape[0]} | scale
 
     def skill_shares(self, rating: np.ndarray) -> np.ndarray:

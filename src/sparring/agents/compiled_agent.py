@@ -15,8 +15,9 @@ class CompiledAgent(Agent):
             raise ValueError("the weights do not fit the architecture")
         super().__init__(architecture, weights, temperature)
         own, layers = self.weights, range(len(architecture.hidden))
-        scale = own["input_scale"][:, None] if "input_scale" in own else np.float32(architecture.observation_scale)
-        self._layers = [(own[f"weights.{n}"] * (scale if n == 0 else 1), own[f"biases.{n}"]) for n in layers]
+        first = own["weights.0"] * np.reshape(own.get("input_scale", architecture.observation_scale or 1), (-1, 1))
+        centred = own["biases.0"] - own.get("input_mean", np.zeros(len(first))) @ first
+        self._layers = [(first, centred), *((own[f"weights.{n}"], own[f"biases.{n}"]) for n in layers[1:])]
         parts = [part.ravel() for layer in (*self._layers, (own["head.weight"], own["head.bias"])) for part in layer]
         self._flat = np.concatenate(parts, out=aligned_zeros(sum(map(len, parts))))
         self._strategy = own.get("strategy", np.zeros((0, architecture.hidden[0]), np.float32))

@@ -28,7 +28,9 @@ class Critic(nn.Module):
     def forward(self, observation: Tensor, other_view: Tensor, condition: Tensor) -> Tensor:
         """[N, values]. `other_view` and `condition` may have no columns."""
         first, *later = self.biases
-        hidden = torch.addmm(self._first_layer(observation, self.own, first), condition, self.strategy)
+        hidden = self._first_layer(observation, self.own, first)
+        if condition.shape[1]:
+            hidden = torch.addmm(hidden, condition, self.strategy)
         if other_view.shape[1]:
             hidden = hidden + self._first_layer(other_view, self.other, torch.zeros_like(first))
         for weight, bias in zip(self.weights, later, strict=True):

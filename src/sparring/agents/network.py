@@ -36,6 +36,7 @@ class Outputs(NamedTuple):
 class Network(nn.Module):
     strategy: nn.Parameter
     skill: nn.Parameter
+    input_mean: Tensor
     input_scale: Tensor
 
     def __init__(self, architecture: Architecture, *, bfloat16: bool = False) -> None:
@@ -50,6 +51,7 @@ class Network(nn.Module):
             if name in shapes:
                 self.register_parameter(name, nn.Parameter(torch.empty(shapes[name])))
         if "input_scale" in shapes:
+            self.register_buffer("input_mean", torch.zeros(shapes["input_mean"]))
             self.register_buffer("input_scale", torch.ones(shapes["input_scale"]))
         if architecture.entities:
             self.entities = EntityEncoder(architecture.entities, hidden[0], hidden[-1])
@@ -66,7 +68,7 @@ class Network(nn.Module):
         return network
 
     @torch.no_grad()
-    def initialise(self, seed: int, largest_inputs: np.ndarray | None = None) -> Self:
+    def initialise(self, seed: int) -> Self:
         """Optional parts start nearly silent, so that adding one does not slow the first learning."""
         generator = torch.Generator().manual_seed(seed)
         for name, parameter in self.named_parameters():
@@ -76,9 +78,12 @@ class Network(nn.Module):
             inputs = len(parameter) if name.startswith("weights.") else parameter[0].numel()
             gain = 2 if name.startswith(("weights.", "entities.embed", "entities.convolve")) else 1
             parameter.normal_(std=0.01 if name.startswith(_QUIET) else (gain / inputs) ** 0.5, generator=generator)
-        if largest_inputs is not None:
-            self.input_scale.copy_(1 / torch.from_numpy(largest_inputs).clamp(min=1))
         return self
+
+    def standardise(self, mean: np.ndarray, reach: np.ndarray) -> None:
+        """Centre the inputs, and shrink the large ones. A small one may only be rare, and is left as it is."""
+        self.input_mean.copy_(torch.from_numpy(mean))
+        self.input_scale.copy_(1 / torch.from_numpy(reach).clamp(min=1))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
@@ -87,7 +92,9 @@ class Network(nn.Module):
         """A layer on an observation, scaled as this network scales it."""
         scale = self.architecture.observation_scale
         if scale is None:
-            return sparse_affine(observation, weight * self.input_scale[:, None], bias, 1.0)
+            # The mean goes into the bias, so that the zeros stay zeros.
+            weight = weight * self.input_scale[:, None]
+            return sparse_affine(observation, weight, bias - self.input_mean @ weight, 1.0)
         return sparse_affine(observation, weight, bias, scale)
 
     def forward(self, inputs: Inputs, temperature: float = 1.0) -> Outputs:

@@ -40,7 +40,7 @@ class Policy(abc.ABC):
         """Fill the given rows of `out` with legal actions."""
 
     def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray | None:
-        """The probabilities [rows, actions] in a game with one head, if they are known. Updates `memory` [rows, size]."""
+        """The probabilities [rows, actions] in a game with one head, if known. Updates `memory` [rows, size]."""
         return None
 
 

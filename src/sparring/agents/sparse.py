@@ -73,7 +73,8 @@ def chosen_outputs(
     """The columns `options` of features @ weights.T + bias. Negative options are skipped."""
     for row in range(len(options)):
         for column in range(options.shape[1]):
-            if (option := options[row, column]) >= 0:
+            option = options[row, column]
+            if option >= 0:
                 out[row, column] = dot(features[row], weights[option]) + bias[option]
 
 

@@ -43,13 +43,13 @@ class _ChosenOutputs(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, features: Tensor, weight: Tensor, bias: Tensor, options: Tensor) -> Tensor:
         out = torch.zeros(options.shape)
-        context.arrays = [tensor.detach().numpy() for tensor in (features, weight, bias, options)]
-        sparse.chosen_outputs(*context.arrays, out.numpy())
+        context.arrays = [tensor.detach().numpy() for tensor in (features, weight, bias, options, out)]
+        sparse.chosen_outputs(*context.arrays)
         return out
 
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        features, weight, bias, options = context.arrays
+        features, weight, bias, options, _ = context.arrays
         gradients = torch.zeros(features.shape), torch.zeros(weight.shape), torch.zeros(bias.shape)
         sparse.chosen_gradients(
             features, weight, options, upstream.contiguous().numpy(), *(g.numpy() for g in gradients)

@@ -91,4 +91,4 @@ def _choose(tournament: Tournament, agents: dict[str, Agent], best: str, count: 
     below = list(itertools.takewhile(lambda name: ratings[name] < 0, others))
     pool = [*(below if len(below) >= count - 1 else others[: count - 1]), best]
     picked = [pool[index] for index in evenly_spaced(np.array([ratings[name] for name in pool]), count)]
-    return [name for name in picked if name != best][: count - 1] + [best]
+    return [*[name for name in picked if name != best][: count - 1], best]

@@ -10,6 +10,7 @@ import numpy as np
 
 from sparring.agents.storage import load_agent
 from sparring.api.matches import MAX_GAMES, check_count, seeded
+from sparring.api.trust import require_trust, trust
 from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
@@ -38,7 +39,10 @@ class RatingReport:
 def game_of(state: RunState, game: str | Game | None) -> Game:
     if game is None and ":" not in state.game:
         raise SparringError(f"This run's game, {state.game}, was given as an object. Give it again, as `game`.")
+    if game is None:
+        require_trust(state.game, "--game")
     loaded = load_game(game or state.game, state.recipe.game)
+    trust(loaded.spec.name)
     if loaded.spec.variant != state.variant:
         raise SparringError(f"This is a run of {state.game}, and {loaded.spec.name} now plays differently.")
     return loaded

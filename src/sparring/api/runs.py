@@ -9,6 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from sparring.api.players import NASH, find_player
 from sparring.api.reports import report
+from sparring.api.trust import require_trust, trust
 from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
@@ -68,7 +69,12 @@ def train(
     same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
+    is_given = any("measure.opponents" in flatten(layer) for layer in layers)
+    for name in () if is_given or not stored else state.recipe.measure.opponents:
+        require_trust(name, "--set measure.opponents")
     opponents = [find_player(loaded, name) for name in state.recipe.measure.opponents]
+    for name in (loaded.spec.name, *state.recipe.measure.opponents):
+        trust(name)
     with Workers(state.recipe.compute) as workers, folder.locked():
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")

@@ -25,7 +25,7 @@ Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
 ]
 GameRecipe = Annotated[str | None, typer.Option(metavar="FILE", help="A recipe, for its game table.")]
-RunsGame = Annotated[str | None, typer.Option(help="The run's game, if its stored name no longer finds it.")]
+RunsGame = Annotated[str | None, typer.Option(help="The run's game, if it has moved or is someone else's code.")]
 
 
 def parse_changes(changes: list[str] | None) -> dict[str, Any]:

@@ -29,7 +29,7 @@ def rate(
         print(f"{name:{width}} {describe_rating(row)}" + (f"  {found.nash[name]:.2f}" if name in found.nash else ""))
     if found.forgetting is not None:
         print(
-            f"The last snapshot's lowest score against a past self is {found.forgetting:.3f}, against {found.forgotten}."
+            f"The last snapshot's worst against a past self is {found.forgetting:.3f}, against {found.forgotten}."
         )
     if found.relative_performance is not None:
         print(f"Relative population performance against {against}: {found.relative_performance:.3f} (0.5 is parity).")

@@ -128,7 +128,8 @@ class RemoteMatches(Matches):
             starts = [(match - low, *rest) for match, *rest in self._starts if low <= match < high]
             answers = actions[(low <= self._asked) & (self._asked < high)]
             futures.append(worker.ask((self._batch, high - low, self._options, starts, answers)))
-        self._starts, steps = [], []
+        self._starts = []
+        steps: list[Step] = []
         for future, (low, _) in zip(futures, spans, strict=True):
             try:
                 step, moves = future.result()

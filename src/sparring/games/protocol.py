@@ -58,7 +58,7 @@ class GameSpec:
     strategy_events: tuple[str, ...] = ()  # The events whose order and presence make up a strategy.
     random_openings: bool = False  # If games are meant to differ, a repeat of one is no further evidence.
     has_slips: bool = False  # Whether it follows `Options.slips`.
-    is_slow: bool = False  # If a decision costs more to play than to learn from, each is learned from several times.
+    decision_cost: float = 0.0  # Seconds of computing, roughly. A slow game gets smaller rollouts, each used several times.
 
     def __post_init__(self) -> None:
         for field in ("variant", "interface"):

@@ -9,7 +9,8 @@ import numpy as np
 from sparring.errors import SparringError
 from sparring.games.protocol import Game, GameSpec, Matches, Options, Step
 
-_LONGEST_GAME, _SURVEYED_DECISIONS = 1_000_000, 2000
+_LONGEST_GAME = 1_000_000
+_SURVEYED_DECISIONS, _SURVEYED_SECONDS = 2000, 2.0
 
 
 def choose_at_random(heads: tuple[int, ...], mask: np.ndarray, luck: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,25 +40,31 @@ class Survey(NamedTuple):
     decisions: float  # In a game, by all seats together.
     seconds: float  # Of a game.
     margin: float  # The root mean square of 2 * payoff - 1, among the games that were not drawn; else 1.
-    largest: np.ndarray  # The greatest size of each number in an observation.
+    mean: np.ndarray  # Of each number in an observation.
+    reach: np.ndarray  # How far each strayed from its mean.
 
 
 @functools.lru_cache(1)
 def survey(game: Game) -> Survey:
     """From whole games. The same game always gives the same survey."""
-    spec, largest = game.spec, np.zeros(game.spec.observation_size, np.float32)
+    spec = game.spec
+    total, low, high = np.zeros(spec.observation_size), np.inf, -np.inf
     seen, games, seconds, leads = 0, 0, 0.0, []
     for number, step in enumerate(random_steps(spec, game.matches(1, Options()), 1, np.random.default_rng(0))):
         seen += len(step.match)
-        largest = np.maximum(largest, np.abs(step.observation.astype(np.float32)).max(0, initial=0))
+        if len(step.match):
+            total += step.observation.sum(0, dtype=float)
+            low, high = np.minimum(low, step.observation.min(0)), np.maximum(high, step.observation.max(0))
         if len(step.ended):
             games, seconds = games + 1, seconds + float(step.seconds[0])
             leads.append(2 * float(step.payoff[0]) - 1)
-            if max(seen, games) >= _SURVEYED_DECISIONS:
+            if max(seen, games) >= _SURVEYED_DECISIONS or seen * spec.decision_cost > _SURVEYED_SECONDS:
                 break
         elif number > _LONGEST_GAME:
             raise SparringError(f"A game of {spec.name} was still going after {_LONGEST_GAME} steps of random play.")
     if not seen:
         raise SparringError(f"Games of {spec.name} end before anyone has a decision to make.")
     margin = float(np.sqrt(np.mean([lead**2 for lead in leads if abs(lead) > 1e-6] or 1)))
-    return Survey(seen / games, seconds / games, margin, largest)
+    return Survey(
+        seen / games, seconds / games, margin, total / seen, np.maximum(high - total / seen, total / seen - low)
+    )

@@ -27,6 +27,11 @@ def entropy(log_probabilities: Tensor, heads: int = 1) -> Tensor:
     return -(_probabilities(log_probabilities, heads) * log_probabilities).sum(1)
 
 
+def barrier(log_probabilities: Tensor, mask: Tensor) -> Tensor:
+    """The mean of -log pi over the legal actions. Unlike entropy, it pushes hardest on one that has nearly died out."""
+    return -(log_probabilities * mask).sum(1) / mask.sum(1).clamp(min=1)
+
+
 def divergence_from(teacher: Tensor, learner: Tensor, heads: int = 1) -> Tensor:
     """KL(teacher || learner), as in AlphaStar: it is large where the learner rules out what the teacher would do."""
     teacher = teacher.detach()

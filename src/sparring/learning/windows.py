@@ -36,7 +36,7 @@ class Windows(NamedTuple):
 
 
 def cut_windows(successor: np.ndarray, length: int) -> Windows:
-    """Every row with a successor is in one window of at most `length`, which ends with one more row to lend its value."""
+    """Each row with a successor is in one window of at most `length`. One more row ends it, to lend its value."""
     rows, lengths = np.empty(2 * len(successor), np.int64), np.empty(len(successor), np.int64)
     used, count = _cut(successor, length, np.zeros(len(successor), bool), rows, lengths)
     return Windows(rows[:used], lengths[:count])

@@ -26,18 +26,21 @@ def fit_ratings(points: np.ndarray, games: np.ndarray, squares: np.ndarray, zero
 
     Scores may lie anywhere from 0 to 1. Where they vary less than coin flips do, the intervals narrow to match.
     """
-    prior = np.eye(len(games)) * (_ELO_PER_LOGIT / _PRIOR_ELO) ** 2
-    strength = np.zeros(len(games))
+    # Only gaps can be known, so the prior is on each player's gap to the mean, and `zero` is held still.
+    prior = (np.eye(len(games)) - 1 / len(games)) * (_ELO_PER_LOGIT / _PRIOR_ELO) ** 2
+    free = np.arange(len(games)) != zero
+    strength, error = np.zeros(len(games)), np.zeros(len(games))
     for _ in range(500):
         expected = expected_scores(strength * _ELO_PER_LOGIT)
         variance = games * expected * (1 - expected)
-        information = np.diag(variance.sum(1)) - variance + prior
-        change = np.linalg.solve(information, (points - games * expected).sum(1) - prior @ strength)
-        strength += change / max(1.0, np.abs(change).max())  # Newton's method overshoots from far away.
-        if np.abs(change).max() < 1e-9:
+        information = np.diag(variance.sum(1)) - variance
+        slope = (points - games * expected).sum(1) - prior @ strength
+        change = np.linalg.solve((information + prior)[free][:, free], slope[free])
+        largest = np.abs(change).max(initial=0)
+        strength[free] += change / max(1.0, largest)  # Newton's method overshoots from far away.
+        if largest < 1e-9:
             break
     residual = squares - 2 * (expected - 0.5) * (points - games / 2) + games * (expected - 0.5) ** 2
-    dispersion = (residual.sum() + _PRIOR_GAMES / 2) / (variance.sum() + _PRIOR_GAMES / 2)
-    covariance = np.linalg.inv((information - prior) / min(dispersion, 4.0) + prior)
-    gap_variance = covariance.diagonal() + covariance[zero, zero] - 2 * covariance[zero]
-    return Ratings((strength - strength[zero]) * _ELO_PER_LOGIT, Z_95 * np.sqrt(gap_variance.clip(0)) * _ELO_PER_LOGIT)
+    dispersion = (max(residual.sum(), 0) + _PRIOR_GAMES / 2) / (variance.sum() + _PRIOR_GAMES / 2)
+    error[free] = np.linalg.inv((information / min(dispersion, 4.0) + prior)[free][:, free]).diagonal().clip(0) ** 0.5
+    return Ratings(strength * _ELO_PER_LOGIT, Z_95 * error * _ELO_PER_LOGIT)

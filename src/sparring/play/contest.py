@@ -77,7 +77,8 @@ def play_contest(
             playing[place] = number
             alike[fixtures[number].seating].append((place, fixtures[number].seed))
         for seating, starts in alike.items():
-            table.seat(*np.array(starts).T, seating)
+            chosen, seeds = np.array(starts).T
+            table.seat(chosen, seeds, seating)
 
     fill(range(places))
     while playing:

@@ -25,7 +25,7 @@ def _chances(tree: Tree, policy: Policy) -> np.ndarray | None:
     for depth in range(tree.depth.max() + 1):
         states = np.flatnonzero(tree.depth == depth)
         for part in np.array_split(states, -(-len(states) // 4096)):
-            remembered = memory[tree.previous[part] // table.shape[1]]
+            remembered = memory[tree.previous[part] // tree.mask.shape[1]]
             if (chances := policy.chances(tree.observation[part], tree.mask[part], remembered)) is None:
                 return None
             table[part], memory[part] = chances, remembered

@@ -1,7 +1,6 @@
 """A user's own log of decisions: NumPy arrays in an `.npz` file (see docs/your-data.md)."""
 
 import zipfile
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,5 +56,7 @@ def _read_arrays(path: Path) -> dict[str, np.ndarray]:
             # People name an array after one row or after all of them.
             names = {key.lower().removesuffix("s"): key for key in file.files}
             return {name: np.asarray(file[names[name]]) for name in DecisionLog._fields if name in names}
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError) as error:
+    except SparringError:
+        raise
+    except Exception as error:  # NumPy's header parser raises many kinds.
         raise SparringError(f"it is not a file of plain arrays from numpy.savez ({error})") from error

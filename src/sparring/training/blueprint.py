@@ -48,5 +48,7 @@ def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has
 
 
 def untrained(game: Game, architecture: Architecture, seed: int, *, bfloat16: bool = False) -> Network:
-    largest = survey(game).largest if architecture.observation_scale is None else None
-    return Network(architecture, bfloat16=bfloat16).initialise(seed, largest)
+    network = Network(architecture, bfloat16=bfloat16).initialise(seed)
+    if architecture.observation_scale is None:
+        network.standardise(survey(game).mean, survey(game).reach)
+    return network

@@ -1,4 +1,4 @@
-"""The games that a run imitates. Recordings are replayed as they are needed, so mostly only their moves are in memory."""
+"""The games that a run imitates. Recordings are replayed as needed, so of most only the moves are in memory."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -19,16 +19,23 @@ from sparring.training.tournament import Tournament, exact_plan, round_robin, sc
 
 _GAMES_PER_CONTENDING_PAIR, _MOST_CHOOSING_ROUNDS = 32, 100
 _GAMES_PER_PAIR = (4, 100)
-_PROGRESS_GAMES, _FINAL_GAMES = (4, 400), (20, 1000)
+_PROGRESS_GAMES, _FINAL_GAMES = (20, 400), (100, 1000)  # A slow game may play a fifth of the least.
 _YARDSTICK_SHARE = 0.015
+_LEARNING_TO_PLAYING = 3
+
+
+def _affordable(session: Session) -> float:
+    """The games that could be played in the time that training took. In a fast game, most of that was learning."""
+    return session.state.games * (1 if session.game.spec.decision_cost else _LEARNING_TO_PLAYING)
 
 
 def against_fixed_opponents(session: Session, player: Player, *, final: bool) -> Milestone:
     """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent."""
     game, state = session.game, session.state
     opponents = [Player("random", RandomPolicy()), *map(Player, game.spec.scripted), *session.opponents]
-    affordable = _YARDSTICK_SHARE * state.games / len(opponents) / (1 if final else state.recipe.league.snapshots)
-    games = 2 * (int(np.clip(affordable, *(_FINAL_GAMES if final else _PROGRESS_GAMES))) // 2)
+    affordable = _YARDSTICK_SHARE * _affordable(session) / len(opponents) / (1 if final else state.recipe.league.snapshots)
+    least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
+    games = 2 * (int(np.clip(affordable, least // 5 if game.spec.decision_cost else least, most)) // 2)
     tournament = Tournament(game, session.workers, np.random.default_rng([state.recipe.seed, state.steps]))
     # One at a time: an outside player may need a slower engine.
     scores = {other.name: score_of(game, tournament.play([(player, other)], games)[0]) for other in opponents}
@@ -58,7 +65,7 @@ def measure_contenders(
 def measure_panel(session: Session, league: League, player_of: Callable[[str], Player]) -> None:
     """The frozen players meet each other, for ratings and the Nash mixture."""
     members: list[Member] = panel(league)
-    allowance = session.recipe.measure.share * session.state.games
+    allowance = session.recipe.measure.share * _affordable(session)
     if allowance and len(members) > 1:
         games = int(np.clip(allowance / (len(members) * (len(members) - 1) / 2), *_GAMES_PER_PAIR))
         pairs = round_robin([player_of(member.name) for member in members], int(allowance / games))

@@ -35,7 +35,13 @@ class Terms(NamedTuple):
 
 class Objective:
     def __init__(
-        self, network: Network, critic: Critic | None, teacher: Network | None, magnet: Network | None, recipe: Recipe, device: torch.device
+        self,
+        network: Network,
+        critic: Critic | None,
+        teacher: Network | None,
+        magnet: Network | None,
+        recipe: Recipe,
+        device: torch.device,
     ) -> None:
         self._network, self._critic, self._teacher, self._device = network, critic, teacher, device
         self._settings, self._strategy = recipe.learner, recipe.strategy
@@ -93,6 +99,8 @@ class Objective:
         value_loss = losses.value_loss(value, target).sum(1)
         entropy = losses.entropy(log_probabilities, self._heads)
         total = policy_loss + settings.value_weight * value_loss - terms.entropy_weight * entropy
+        if settings.barrier_weight:
+            total = total + settings.barrier_weight * losses.barrier(log_probabilities, batch.inputs.mask)
         if self._critic is not None:  # The agent keeps a value of its own, which sees only what it sees.
             total = total + settings.value_weight * losses.value_loss(own_value, target[:, 0])
         loss, divergence = _mean(total, counts), torch.zeros((), device=device)
@@ -102,7 +110,9 @@ class Objective:
         if self._magnet is not None:
             with torch.no_grad():
                 usual = self._magnet(batch.inputs).log_probabilities
-            loss = loss + settings.magnet_weight * _mean(losses.divergence_to(usual, log_probabilities, self._heads), counts)
+            loss = loss + settings.magnet_weight * _mean(
+                losses.divergence_to(usual, log_probabilities, self._heads), counts
+            )
         with torch.no_grad():
             change = log_ratio.sum(1).expm1()
             drift, clipped = change - log_ratio.sum(1), (change.abs() > settings.clip).float()

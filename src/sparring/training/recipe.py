@@ -76,6 +76,7 @@ class LearnerSettings(Settings):
     kl_weight: Weight = 0.02
     final_kl_weight: Weight = 0.005
     kl_sample: Annotated[Share, Field(gt=0)] = 0.25
+    barrier_weight: Weight = 0.0
     averaging: Share = 0.0
     magnet_weight: Weight = 0.0
     momentum: float = Field(default=0.9, ge=0, lt=1)

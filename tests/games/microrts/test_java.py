@@ -68,7 +68,7 @@ def test_a_java_match_is_seeded_and_its_recording_replays(java_maps, tmp_path, g
     assert (reports[0].wins, reports[0].distinct) == (6, 6)
     (recording,) = map(read_recording, find_recordings(tmp_path))
     assert recording.games[1].players == ("java:lightRushAI", "java:workerRushAI")
-    assert all(len(game.demonstrations(recording).examples(number).action) > 20 for number in range(6))
+    assert all(len(game.demonstrations(recording, False).examples(number).action) > 20 for number in range(6))
 
 
 @pytest.mark.parametrize("bot", ["coacAI", "mayari", "droplet", "tiamat", "izanagi", "naiveMCTSAI", "mixedBot"])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sparring.errors import SparringError
 from sparring.games.microrts.maps import Map, read_map
+from sparring.games.protocol import Options
 from sparring.games.registry import load_game
 
 XML = """<rts.PhysicalGameState width="3" height="2">
@@ -74,7 +75,7 @@ def test_any_edit_gives_a_playable_map_or_one_line(tmp_path_factory, at, removed
     path = tmp_path_factory.getbasetemp() / "edited.xml"
     path.write_text(XML[:at] + inserted + XML[at + removed :])
     with contextlib.suppress(SparringError):
-        matches = load_game(f"microrts:{path}(max_cycles=50)").matches(1)
+        matches = load_game(f"microrts:{path}(max_cycles=50)").matches(1, Options())
         matches.start(0, 0, ["worker_rush", "light_rush"])
         assert matches.step([]).ended.tolist() == [0]
 

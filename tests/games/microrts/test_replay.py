@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sparring.errors import SparringError
 from sparring.games.microrts.actions import FIRST_MOVE
 from sparring.games.microrts.snapshot import snapshot
+from sparring.games.protocol import Options
 from sparring.games.registry import load_game
 from sparring.records.recording import GameSummary, Recording, find_recordings, read_recording
 from tests.helpers import random_actions
@@ -16,7 +17,12 @@ from tests.helpers import random_actions
 
 def record_one(game, players, slips=0.0):
     """A game's recording, its last state, and the orders that the agents gave, with what they saw."""
-    matches, random, chosen, orders = game.matches(1, record=True, slips=slips), np.random.default_rng(0), [], []
+    matches, random, chosen, orders = (
+        game.matches(1, Options(record=True, slips=slips)),
+        np.random.default_rng(0),
+        [],
+        [],
+    )
     matches.start(0, 3, players)
     while not len((step := matches.step(chosen)).ended):
         chosen = random_actions(step, random)
@@ -35,8 +41,8 @@ def record_one(game, players, slips=0.0):
 def test_a_recording_replays_to_the_same_whole_state(name, players):
     game = load_game(name)
     recording, last, _ = record_one(game, players, slips=0.1)
-    assert game.demonstrations(recording).state(0) == last
-    assert game.demonstrations(recording).state(0, cycle=30).cycle == 30
+    assert game.demonstrations(recording, False).state(0) == last
+    assert game.demonstrations(recording, False).state(0, cycle=30).cycle == 30
 
 
 @pytest.mark.parametrize("slips", [0.0, 0.3])
@@ -44,8 +50,8 @@ def test_a_recording_replays_to_the_same_whole_state(name, players):
 def test_examples_are_what_the_player_saw_and_meant(name, slips):
     game = load_game(name)
     recording, _, orders = record_one(game, (None, None), slips)
-    examples = zip(*game.demonstrations(recording).examples(0), strict=True)
-    replayed = [(seat, action, seen.tobytes(), mask.tobytes()) for seen, mask, action, seat in examples]
+    examples = zip(*game.demonstrations(recording, False).examples(0), strict=True)
+    replayed = [(seat, action, seen.tobytes(), mask.tobytes()) for seen, mask, (action,), seat, _ in examples]
     assert len(orders) > 100
     assert sorted(example for example in replayed if example[1] >= FIRST_MOVE) == sorted(orders)
 
@@ -54,7 +60,7 @@ def test_a_recording_with_another_result_is_refused(game):
     recording, _, _ = record_one(game, ("worker_rush", "light_rush"))
     lie = recording.games[0].model_copy(update={"payoff": 1 - recording.games[0].payoff})
     with pytest.raises(SparringError, match="does not replay"):
-        game.demonstrations(dataclasses.replace(recording, games=[lie])).examples(0)
+        game.demonstrations(dataclasses.replace(recording, games=[lie]), False).examples(0)
 
 
 @given(st.lists(st.tuples(st.integers(0), st.integers(-9, 12) | st.integers(-(2**31), 2**31 - 1)), max_size=6))
@@ -63,15 +69,15 @@ def test_damaged_moves_give_legal_examples_or_one_line(game, damage):
     for at, number in damage:
         recording.moves[0].flat[at % recording.moves[0].size] = number
     with contextlib.suppress(SparringError):
-        examples = game.demonstrations(recording).examples(0)
-        assert examples.mask[np.arange(len(examples.action)), examples.action].all()
+        examples = game.demonstrations(recording, False).examples(0)
+        assert examples.mask[np.arange(len(examples.action)), examples.action[:, 0]].all()
 
 
 @pytest.mark.parametrize("name", ["microrts", "microrts:16x16"])
 def test_the_shipped_demos_replay_and_hold_the_strong_bots(name):
     game, players = load_game(name), set()
     for recording in map(read_recording, find_recordings(game.default_demos)):
-        replays = game.demonstrations(recording)
+        replays = game.demonstrations(recording, False)
         assert recording.setup["map"] == game.setup["map"]
         for number, summary in enumerate(recording.games):
             assert replays.state(number).cycle == round(10 * summary.seconds)

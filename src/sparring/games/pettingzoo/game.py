@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,7 @@ from sparring.records.decision_log import DecisionLog
 from sparring.records.recording import Recording
 
 _SLOW_SECONDS = 25e-6  # For a decision. Below this, talking to another process costs about as much as it saves.
+_USUAL_COST = 2.0**-11
 _FEWEST_REMOTE_SEATS = 16  # Fewer would not win back the time that workers take to start.
 _MOST_SEATS = 128  # Side by side. Each match is a whole environment in memory.
 _SHAPING = 0.25  # What rewards are worth beside a payoff that the game reports.
@@ -35,7 +37,9 @@ class ZooGame(Game):
         payoff_range = settings.payoff_range or found.payoff_range
         self.settings = settings.model_copy(update={"payoff": found.payoff, "payoff_range": payoff_range})
         self._casting = Casting(name, self.settings)
-        self.spec = dataclasses.replace(self._casting.spec, kind=found.kind, payoff_range=payoff_range, is_slow=True)
+        # Timings wobble, and must not change a run unless the game is very slow.
+        cost = max(_USUAL_COST, 2.0 ** round(math.log2(found.seconds_per_decision)))
+        self.spec = dataclasses.replace(self._casting.spec, kind=found.kind, payoff_range=payoff_range, decision_cost=cost)
         workers = settings.workers
         if workers is None:
             workers = usable_cores() if found.seconds_per_decision > _SLOW_SECONDS and usable_cores() > 1 else 0

@@ -77,7 +77,8 @@ def _is_in_the_open(spec: GameSpec, matches: EpisodeMatches, random: np.random.G
 
     def views(seed: int, actions: list[np.ndarray], length: int) -> list[bytes]:
         matches.start(0, seed, (None, None))
-        step, seen = matches.step(np.zeros((matches.pending, len(spec.heads)), int)), []
+        step = matches.step(np.zeros((matches.pending, len(spec.heads)), int))
+        seen: list[bytes] = []
         while len(step.match) and len(seen) < length:
             seen.append(step.observation.tobytes() + step.mask.tobytes())
             if len(actions) < len(seen):

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from sparring.games.protocol import Game, GameSpec
-from sparring.games.random_play import Survey, survey
+from sparring.games.protocol import Game
+from sparring.games.random_play import survey
 from sparring.training.recipe import Recipe, Reward
 from sparring.training.recipe_files import flatten, resolve_recipe
 
-_ROLLOUT_BYTES = 1 << 27
+_SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
+_ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
+_FEWEST_DECISIONS = 256
 
 
 def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]]) -> Recipe:
@@ -20,38 +22,33 @@ def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]]) -> Recipe:
 
 
 def _defaults_for(game: Game) -> list[dict[str, Any]]:
-    """Layers of a recipe."""
     spec, own = game.spec, flatten(game.recipe_defaults)
     if spec.kind is None:
         return [own]
-    found = survey(game)
     tables = tomllib.loads(Path(__file__).with_name(f"{spec.kind}.toml").read_text(encoding="utf-8"))
-    slow = tables.pop("slow")
-    kind = flatten(tables) | (flatten(slow) if spec.is_slow else {})
+    slow = flatten(tables.pop("slow"))
+    kind = flatten(tables) | (slow if spec.decision_cost > _SLOW_SECONDS else {})
     # A game's range may be far wider than its usual results, which the value would then barely learn.
-    rewards = {"reward.payoff": Reward().payoff} | own
-    paid = {key: x / found.margin for key, x in rewards.items() if key.startswith(("reward.payoff", "reward.weights"))}
-    return [kind, _sizes(game, found, kind["rollout.decisions"]), own, paid]
+    paid = {
+        key: weight / survey(game).margin
+        for key, weight in ({"reward.payoff": Reward().payoff} | own).items()
+        if key.startswith(("reward.payoff", "reward.weights"))
+    }
+    return [kind, _sizes(game, kind["rollout.decisions"], kind["learner.batch"]), own, paid]
 
 
-def _sizes(game: Game, found: Survey, decisions: int) -> dict[str, Any]:
-    spec = game.spec
-    decisions = max(1024, min(decisions, _ROLLOUT_BYTES // (4 * spec.observation_size + spec.actions)))
+def _sizes(game: Game, decisions: int, batch: int) -> dict[str, Any]:
+    spec, found = game.spec, survey(game)
+    room = _ROLLOUT_BYTES // (4 * spec.observation_size + spec.actions)
+    decisions = max(_FEWEST_DECISIONS, int(min(decisions, room, _ROLLOUT_SECONDS / (spec.decision_cost or 1e-9))))
     turns = max(1.0, found.decisions / spec.seats)  # Of one seat in a game.
-    turn_seconds = max(found.seconds / turns, 1e-3)
+    trace = max(found.seconds / turns, 1e-3) * float(np.clip(turns / 5, 3, 16))
     # Each seat needs a stretch of play in every rollout, or its returns would rest on the value alone.
     matches = int(np.clip(decisions / (spec.seats * min(2 * turns, 32)), 4, 4096))
     return {
         "rollout.decisions": decisions,
-        "rollout.matches": _per_thread(game, matches),
-        "learner.trace_seconds": round(turn_seconds * _trace_turns(spec, turns), 3),
-        "learner.value_trace_seconds": round(turn_seconds * 2 * _trace_turns(spec, turns), 3),
+        "rollout.matches": min(matches, game.count_for(matches, ())),
+        "learner.batch": min(batch, decisions // 4),
+        "learner.trace_seconds": round(trace, 3),
+        "learner.value_trace_seconds": round(2 * trace, 3),
     }
-
-
-def _per_thread(game: Game, matches: int) -> int:
-    return min(matches, 2 * game.count_for(matches, ()))
-
-
-def _trace_turns(spec: GameSpec, turns: float) -> float:
-    return float(np.clip(turns / 3, 3, 16))

@@ -1,0 +1,85 @@
+"""The whole loss, on a network whose outputs can be read off its biases."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+from sparring.agents.architecture import Architecture
+from sparring.agents.critic import Critic
+from sparring.agents.network import Network
+from sparring.learning.windows import cut_windows
+from sparring.play.rollout import Experience
+from sparring.training.objective import Objective, Terms
+from sparring.training.recipe import LearnerSettings, Recipe
+
+SHAPE = Architecture(observation_size=2, observation_scale=1, hidden=(4,), heads=(3,))
+CPU = torch.device("cpu")
+
+
+def constant(chances, value):
+    weights = {name: np.zeros(shape, np.float32) for name, shape in SHAPE.shapes().items()}
+    return Network.holding(SHAPE, weights | {"head.bias": np.float32([*np.log(chances), 9, value])})
+
+
+def won_game(other_view=0):
+    """Action 0, which the actor gave 0.5; action 1, which it gave 0.5 too; then a win. Action 2 is never legal."""
+    return Experience(
+        observation=np.ones((3, 2), np.float32),
+        mask=np.array([[True, True, False]] * 3),
+        action=np.array([[0], [1], [0]]),
+        log_probability=np.log(np.float32([[0.5], [0.5], [1e-30]])),
+        value=np.float32([0.2, 0.2, 0]),
+        seconds=np.float32([0, 1, 2]),
+        reward=np.float32([[0], [0], [1]]),
+        successor=np.array([1, 2, -1]),
+        final=np.array([False, False, True]),
+        condition=np.zeros((3, 0), np.float32),
+        memory=np.zeros((3, 0), np.float32),
+        other_view=np.full((3, 2), other_view, np.float32),
+    )
+
+
+def loss_of(network, rule, terms, critic=None, seen=None):
+    settings = LearnerSettings(rule=rule, trace_seconds=1e9, value_trace_seconds=1 / math.log(2), kl_sample=1)
+    objective = Objective(network, critic, constant([0.5, 0.5], 0), None, Recipe(learner=settings), CPU)
+    seen = seen or won_game()
+    chosen = cut_windows(seen.successor, 8) if rule == "vtrace" else np.arange(2)
+    return objective.loss(objective.samples(seen), chosen, terms)[0]
+
+
+ENTROPY = -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
+DIVERGENCE = 0.5 * math.log(0.5 / 0.75) + 0.5 * math.log(0.5 / 0.25)
+# The TD(0.5) returns are 0.6 and 1, and both values 0.2.
+REST = (0.4**2 + 0.8**2) / 4 - 0.1 * ENTROPY + 0.3 * DIVERGENCE
+
+
+def test_the_alphastar_loss():
+    # rho is 1 and 0.5. V-trace: v1 = 0.6, so 0.4 and 0.4. UPGO: both returns are 1, so 0.8 and 0.4.
+    policy = -((0.4 + 0.8) * math.log(0.75) + (0.4 + 0.4) * math.log(0.25)) / 2
+    assert loss_of(constant([0.75, 0.25], 0.2), "vtrace", Terms(0.1, 0.3, 0, 1)).item() == pytest.approx(policy + REST)
+
+
+def test_the_ppo_loss():
+    # Both advantages are 0.8. The ratio 1.5 is clipped to 1.2, and 0.5 is not.
+    policy = -(1.2 * 0.8 + 0.5 * 0.8) / 2
+    assert loss_of(constant([0.75, 0.25], 0.2), "ppo", Terms(0.1, 0.3, 0, 1)).item() == pytest.approx(policy + REST)
+
+
+@pytest.mark.parametrize("rule", ["ppo", "vtrace"])
+@pytest.mark.parametrize("terms", [Terms(1, 0, 0, 1e9), Terms(0, 1, 0, 1e9)], ids=["entropy", "kl"])
+def test_entropy_and_kl_move_the_learner_towards_even_odds(rule, terms):
+    network = constant([0.75, 0.25], 0.2)
+    loss_of(network, rule, terms).backward()
+    likelier, rarer, illegal, _ = network.head.bias.grad.tolist()
+    assert likelier > 0.1 and rarer < -0.1 and illegal == 0
+
+
+def test_the_opponents_view_reaches_the_value_and_not_the_policy():
+    network = Network(SHAPE).initialise(0)
+    objective = Objective(network, Critic(network, 1, 0), None, None, Recipe(), CPU)
+    first, second = (objective.samples(won_game(view)) for view in (0, 50))
+    assert first.advantage[1] != pytest.approx(second.advantage[1], abs=1e-3)
+    entropies = [objective.loss(samples, np.arange(2), Terms(0, 0, 0, 1))[1][2] for samples in (first, second)]
+    assert entropies[0] == entropies[1]
