@@ -28,7 +28,6 @@ PLAIN = {
     "learner.averaging": 0,
     "learner.magnet_weight": 0,
     "learner.barrier_weight": 0,
-    "league.exploiter_share": 0.25,
 }
 NO_EXPLOITERS = {"league.main_exploiters": 0, "league.league_exploiters": 0}
 ARMS = {

@@ -14,18 +14,22 @@ import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table, write_table
+from sparring.api.exploits import EXPLOITING
 from sparring.api.players import find_player
 from sparring.games.registry import load_game
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings
+from sparring.training.best_response import train_best_response
+from sparring.training.defaults import new_recipe
 from sparring.training.run_folder import RunFolder
 from sparring.training.threads import Threads
 from sparring.training.tournament import Tournament, round_robin
+from sparring.training.workers import Workers
 
 GAME, FOLDER, SEEDS = "microrts:8x8", RUNS / "ablation", (1, 2, 3)
 RUN = {"budget.steps": 11_000_000, "imitation.share": 0.27, "compute.threads": 1, "measure.share": 0}
 EXPLOITER = {"budget.steps": 2_500_000, "compute.threads": 1}
-ARMS = {"self-play": ("self-play", {}), "league": (None, {}), "vtrace": (None, {"learner.rule": "vtrace"})}
+ARMS = {"self-play": ("self-play", {}), "league": ("league", {}), "vtrace": ("league", {"learner.rule": "vtrace"})}
 RATING_GAMES, PAST_GAMES = 100, 60
 
 
@@ -37,7 +41,19 @@ def _exploit(player, name, seed):
         **dict(zip(("low", "high"), found.interval, strict=True)),
         "games": found.games,
         "started_from": found.started_from,
+        "from_imitation": _from_imitation(player, name, seed),
     }
+
+
+def _from_imitation(player, name, seed):
+    """AlphaStar's kind of exploiter, which has no access to its target's weights."""
+    game = load_game(GAME)
+    start = find_player(game, str(FOLDER / name.replace("imitated", "league-1") / "agents/main-000")).policy
+    recipe = new_recipe(game, [EXPLOITING, EXPLOITER, {"seed": 200 + seed}])
+    with Workers(recipe.compute) as workers:
+        return train_best_response(
+            game, find_player(game, str(player)), {"imitation": start}, recipe, workers
+        ).after.score
 
 
 def _arm(arm, seed):
@@ -76,7 +92,9 @@ def table():
     exploited = read_table("microrts_exploiters")
     for arm in ARMS:
         columns = [[row[column] for row in rows if row["arm"] == arm] for column in list(rows[0])[2:]]
-        columns.append([row["exploiter_score"] for row in exploited if row["arm"] == arm])
+        columns += [
+            [row[key] for row in exploited if row["arm"] == arm] for key in ("exploiter_score", "from_imitation")
+        ]
         print(arm, *map(mean_and_margin, columns), sep=" | ")
 
 

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
@@ -21,9 +23,17 @@ def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
     assert re.search(r"\d", capsys.readouterr().out)
 
 
-def test_the_example_recipe_is_valid(game):
-    (example,) = blocks("toml")
+@pytest.mark.parametrize("example", blocks("toml"), ids=lambda code: code[:20])
+def test_the_example_recipes_are_valid(game, example):
     assert resolve_recipe(game.spec, [tomllib.loads(example)]).league.main_exploiters == 2
+
+
+def test_the_example_game_runs_as_a_script(tmp_path):
+    script = re.sub(r"minutes=[\d.]+", "minutes=0.03", (ROOT / "examples/duel.py").read_text("utf-8"))
+    (tmp_path / "duel.py").write_text(script)
+    done = subprocess.run([sys.executable, "duel.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert re.search(r"Against the bot: 0\.\d+\nAn exploiter scores 0\.\d+", done.stdout), done.stderr
+    assert (tmp_path / "runs/duel/report.html").is_file()
 
 
 def test_links_lead_to_files():

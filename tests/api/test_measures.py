@@ -20,7 +20,7 @@ LEAGUE = QUICK | {"league.snapshots": 6, "league.exploiter_share": 0.3, "measure
 
 @pytest.fixture(scope="module")
 def kuhn(tmp_path_factory):
-    settings = LEAGUE | {"budget.steps": 150_000, "learner.learning_rate": 2e-3}
+    settings = LEAGUE | {"budget.steps": 300_000, "learner.learning_rate": 2e-3}
     return sparring.train(KUHN, tmp_path_factory.mktemp("kuhn"), settings=settings)
 
 
@@ -125,7 +125,10 @@ def test_a_run_from_elsewhere_cannot_run_code(sticks, tmp_path):
     state = folder.read()
     planted = f"python:os:mkdir(path={str(tmp_path / 'planted')!r})"
     folder.save(state.model_copy(update={"game": planted}))
-    for command in (lambda: sparring.rate(folder.path, games=999), lambda: sparring.levels(folder.path, 2, tmp_path / "out")):
+    for command in (
+        lambda: sparring.rate(folder.path, games=999),
+        lambda: sparring.levels(folder.path, 2, tmp_path / "out"),
+    ):
         with pytest.raises(SparringError, match="would run the code"):
             command()
     assert sparring.rate(folder.path, games=2, game=STICKS).ratings

@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -94,3 +95,30 @@ def test_ctrl_c_exits_with_a_run_that_plays(sparring, tmp_path):
         assert process.stderr.read() == "Stopped. Run the same command again to resume.\n"
     assert process.returncode == 130
     assert sparring("match", "microrts", "run", "random", "--games", 2)[0] == 0
+
+
+def test_every_measuring_command_on_a_small_game(sparring):
+    game, small = "openspiel:kuhn_poker", ["--set", "budget.steps=40000", "--set", "rollout.decisions=2048"]
+    commands = {
+        ("train", game, "--out", "run", *small): ({"exploitability", "report"}, "exact exploitability"),
+        ("exploit", game, "run"): ({"exploitability"}, "NashConv"),
+        ("exploit", game, "run", "--trained", *small): ({"exploiter_score", "verdict"}, "This is"),
+        ("rate", "run", "--against", "run"): ({"ratings", "nash", "forgetting"}, "0.500"),
+        ("report", "run"): ({"report"}, "report.html"),
+        ("check", game): ({"kind"}, "hidden_information"),
+        ("match", game, "nash:run", "run(temperature=0)"): ({"payoff", "events"}, "paid"),
+    }
+    for arguments, (keys, words) in commands.items():
+        assert json.loads(sparring(*arguments, "--json")[1]).keys() >= keys
+        assert words in sparring(*arguments)[1]
+    assert len(json.loads(sparring("levels", "run", "--count", 3, "--out", "a", "--json")[1])["levels"]) == 3
+    assert "level-2" in sparring("levels", "run", "--count", 2, "--out", "b")[1]
+
+
+def test_what_a_game_prints_stays_out_of_the_json():
+    command = [sys.executable, "-m", "sparring", "match", "pettingzoo:tests/games/pettingzoo/zoo.py:Chatty", "random"]
+    for workers in (0, 1):
+        options = ["random", "--games", "2", "--json", "--set", f"game.workers={workers}"]
+        done = subprocess.run([*command, *options], capture_output=True, text=True, cwd=Path(__file__).parents[2])
+        assert json.loads(done.stdout)["games"] == 2
+        assert "paying" in done.stderr

@@ -74,5 +74,5 @@ def test_any_value_gives_a_recipe_or_one_line(game, key, value):
 
 
 def test_every_key_is_documented():
-    page = (Path(__file__).parents[2] / "docs/recipes.md").read_text("utf-8")
-    assert [key for key in KEYS if f"`{key}`" not in page and not key.startswith("reward.weights")] == []
+    page = "".join((Path(__file__).parents[2] / f"docs/{name}.md").read_text("utf-8") for name in ("recipes", "games"))
+    assert [key for key in KEYS if not re.search(f"`{key}[.`]", page) and "weights." not in key] == []

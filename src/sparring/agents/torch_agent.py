@@ -37,7 +37,13 @@ class TorchAgent(Agent):
         self, observation: np.ndarray, mask: np.ndarray, condition: np.ndarray, memory: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         inputs = Inputs(*map(torch.from_numpy, (observation, mask, condition, memory)))
-        outputs = self._network(inputs, temperature=self.temperature)
+        # The batches are small. Split among threads, they are many times slower as soon as a core is busy.
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            outputs = self._network(inputs, temperature=self.temperature)
+        finally:
+            torch.set_num_threads(threads)
         if outputs.memory is not None:
             memory[:] = outputs.memory.numpy()
         return outputs.log_probabilities.numpy(), outputs.value.numpy()

@@ -28,8 +28,6 @@ def rate(
     for name, row in sorted(found.ratings.items(), key=lambda item: -item[1]["rating"]):
         print(f"{name:{width}} {describe_rating(row)}" + (f"  {found.nash[name]:.2f}" if name in found.nash else ""))
     if found.forgetting is not None:
-        print(
-            f"The last snapshot's worst against a past self is {found.forgetting:.3f}, against {found.forgotten}."
-        )
+        print(f"The last snapshot's worst against a past self is {found.forgetting:.3f}, against {found.forgotten}.")
     if found.relative_performance is not None:
         print(f"Relative population performance against {against}: {found.relative_performance:.3f} (0.5 is parity).")

@@ -58,7 +58,9 @@ class GameSpec:
     strategy_events: tuple[str, ...] = ()  # The events whose order and presence make up a strategy.
     random_openings: bool = False  # If games are meant to differ, a repeat of one is no further evidence.
     has_slips: bool = False  # Whether it follows `Options.slips`.
-    decision_cost: float = 0.0  # Seconds of computing, roughly. A slow game gets smaller rollouts, each used several times.
+    decision_cost: float = (
+        0.0  # Seconds of computing, roughly. A slow game gets smaller rollouts, each used several times.
+    )
 
     def __post_init__(self) -> None:
         for field in ("variant", "interface"):

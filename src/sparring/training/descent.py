@@ -21,12 +21,9 @@ class Descent:
         *,
         max_norm: float,
         weight_decay: float = 0.0,
-        momentum: float = 0.9,
     ) -> None:
         self._parameters, self._workers, self._max_norm = list(parameters), workers, max_norm
-        self._adam = torch.optim.AdamW(
-            self._parameters, betas=(momentum, 0.999), eps=1e-6, weight_decay=weight_decay, fused=True
-        )
+        self._adam = torch.optim.AdamW(self._parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
 
     def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
         """Descend the mean of the shards' losses, and return the mean of their figures."""

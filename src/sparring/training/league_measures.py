@@ -33,12 +33,16 @@ def against_fixed_opponents(session: Session, player: Player, *, final: bool) ->
     """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent."""
     game, state = session.game, session.state
     opponents = [Player("random", RandomPolicy()), *map(Player, game.spec.scripted), *session.opponents]
-    affordable = _YARDSTICK_SHARE * _affordable(session) / len(opponents) / (1 if final else state.recipe.league.snapshots)
+    affordable = (
+        _YARDSTICK_SHARE * _affordable(session) / len(opponents) / (1 if final else state.recipe.league.snapshots)
+    )
     least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
     games = 2 * (int(np.clip(affordable, least // 5 if game.spec.decision_cost else least, most)) // 2)
     tournament = Tournament(game, session.workers, np.random.default_rng([state.recipe.seed, state.steps]))
-    # One at a time: an outside player may need a slower engine.
-    scores = {other.name: score_of(game, tournament.play([(player, other)], games)[0]) for other in opponents}
+    # The recipe's play apart, since one of them may need a slower engine.
+    groups = [opponents[: 1 + len(game.spec.scripted)], *([other] for other in session.opponents)]
+    played = [results for group in groups for results in tournament.play([(player, other) for other in group], games)]
+    scores = {other.name: score_of(game, results) for other, results in zip(opponents, played, strict=True)}
     plan, tree = exact_plan(game, player, quick=True), game.tree(True)
     exact = None if plan is None or tree is None else exploitability(tree, plan)
     return Milestone(name=player.name, steps=state.steps, seconds=state.seconds, scores=scores, exploitability=exact)

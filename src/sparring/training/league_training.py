@@ -1,6 +1,7 @@
 """The league stage: learners take turns to play and learn, and the league decides whom they meet."""
 
 import functools
+import time
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from sparring.training.run_folder import Tensors
 from sparring.training.session import Session
 
 _AGENTS_IN_MEMORY = 128
+_MOST_MEASURING = 0.05
 
 
 def open_league(session: Session, clones: dict[str, Agent]) -> None:
@@ -61,6 +63,7 @@ def _bonus(session: Session, member: Member) -> dict[str, float]:
 class LeagueTraining:
     def __init__(self, session: Session, league: League) -> None:
         self._session, self._league, self._settings = session, league, session.recipe.league
+        self._seconds_measuring = 0.0
         self._frozen_agent = functools.lru_cache(_AGENTS_IN_MEMORY)(self._load)
         self._learners = {member.name: self._new_learner(member) for member in league.learners()}
         for name, state in session.saved.items():
@@ -132,13 +135,21 @@ class LeagueTraining:
             member.bonus = _bonus(session, member)
             self._learners[member.name] = self._new_learner(member)
         if member.role == "main":
-            milestone = league_measures.against_fixed_opponents(session, Player(name, agent), final=False)
-            session.state.history.append(milestone)
-            session.log("fixed_opponents", {opponent: score.score for opponent, score in milestone.scores.items()})
             session.log("anchors", {anchor.name: league.score(member, anchor) for anchor in league.frozen("anchor")})
             session.log("league", {"players": len(league.members), "worst_case": selection.worst_case(league, member)})
-            if milestone.exploitability is not None:
-                session.log("league", {"exploitability": milestone.exploitability})
+            self._mark_progress(Player(name, agent))
+
+    def _mark_progress(self, snapshot: Player) -> None:
+        """Where even a few games take long, some snapshots go unmeasured rather than eat a budget in minutes."""
+        session, began = self._session, time.monotonic()
+        if not session.recipe.budget.steps and self._seconds_measuring > _MOST_MEASURING * session.state.seconds:
+            return
+        milestone = league_measures.against_fixed_opponents(session, snapshot, final=False)
+        self._seconds_measuring += time.monotonic() - began
+        session.state.history.append(milestone)
+        session.log("fixed_opponents", {opponent: score.score for opponent, score in milestone.scores.items()})
+        if milestone.exploitability is not None:
+            session.log("league", {"exploitability": milestone.exploitability})
 
     def _new_learner(self, member: Member) -> Learner:
         session = self._session

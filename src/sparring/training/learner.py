@@ -59,9 +59,7 @@ class Learner:
         self._average = Average(self._network, recipe.learner.averaging) if recipe.learner.averaging else None
         magnet = self._average.network if self._average else None
         self._objective = Objective(self._network, critic, teacher, magnet, recipe, workers.device)
-        self._descent = Descent(
-            parameters, workers, max_norm=recipe.learner.max_gradient_norm, momentum=recipe.learner.momentum
-        )
+        self._descent = Descent(parameters, workers, max_norm=recipe.learner.max_gradient_norm)
         brief = _brief(role, game, recipe, workers.count)
         self._actors = [Actor(game, self.agent, brief, child) for child in random.spawn(workers.count)]
 

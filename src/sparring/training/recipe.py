@@ -1,8 +1,8 @@
 """A recipe: every setting of a run. docs/recipes.md explains each one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sparring.games.settings import GameSettings
 from sparring.league.settings import LeagueSettings
@@ -79,8 +79,13 @@ class LearnerSettings(Settings):
     barrier_weight: Weight = 0.0
     averaging: Share = 0.0
     magnet_weight: Weight = 0.0
-    momentum: float = Field(default=0.9, ge=0, lt=1)
     max_gradient_norm: Positive = 1.0
+
+    @model_validator(mode="after")
+    def _magnet_has_an_average(self) -> Self:
+        if self.magnet_weight and not self.averaging:
+            raise ValueError("magnet_weight pulls towards the average, so it must be 0 when averaging is")
+        return self
 
 
 class Strategy(Settings):
@@ -89,8 +94,8 @@ class Strategy(Settings):
     keep_order: Share = 0.8
     keep_made: Share = 0.5
     rewarded: Share = 1.0
-    order_weight: Weight = 0.25
-    made_weight: Weight = 0.25
+    order_weight: Weight = 0.5
+    made_weight: Weight = 1.0
     early_kl_weight: Weight = 0.02
     early_seconds: Weight = 20.0
 

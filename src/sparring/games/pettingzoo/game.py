@@ -39,7 +39,9 @@ class ZooGame(Game):
         self._casting = Casting(name, self.settings)
         # Timings wobble, and must not change a run unless the game is very slow.
         cost = max(_USUAL_COST, 2.0 ** round(math.log2(found.seconds_per_decision)))
-        self.spec = dataclasses.replace(self._casting.spec, kind=found.kind, payoff_range=payoff_range, decision_cost=cost)
+        self.spec = dataclasses.replace(
+            self._casting.spec, kind=found.kind, payoff_range=payoff_range, decision_cost=cost
+        )
         workers = settings.workers
         if workers is None:
             workers = usable_cores() if found.seconds_per_decision > _SLOW_SECONDS and usable_cores() > 1 else 0
