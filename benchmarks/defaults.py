@@ -1,4 +1,4 @@
-"""Each kind's defaults on each kind of game, none of which they were tuned on.
+"""Each kind's defaults on each kind of game. Of these games, only goofspiel had a part in tuning them.
 
 Usage: python -m benchmarks.defaults
 

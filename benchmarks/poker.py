@@ -13,7 +13,7 @@ from benchmarks import nfsp_peer
 from benchmarks.common import RUNS, fill_table
 
 MINUTES = {"kuhn_poker": 1, "leduc_poker": 5}
-SEEDS = {"kuhn_poker": (11, 12, 13), "leduc_poker": (11, 12)}  # Used for no tuning.
+SEEDS = {"kuhn_poker": (11, 12), "leduc_poker": (11,)}  # Used for no tuning.
 
 
 def ours(game, seed):

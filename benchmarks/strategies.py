@@ -19,7 +19,7 @@ from sparring.records.recording import read_recording
 GAME, OPPONENT, GAMES = "microrts:16x16", "light_rush", 100
 RECIPES = {
     "plain": (None, {"budget.steps": 12_000_000, "imitation.share": 0.3, "strategy.share": 0.75}),
-    "alphastar": ("alphastar", {"budget.steps": 3_000_000, "imitation.share": 0.5}),
+    "alphastar": ("alphastar", {"budget.steps": 2_500_000, "imitation.share": 0.6, "league.snapshots": 4}),
 }
 KINDS = ("barracks", "light", "heavy", "ranged")
 ASKED = (
@@ -36,7 +36,7 @@ def _built(name, asked):
     recipe, settings = RECIPES[name]
     run = RUNS / "strategies" / name
     if not (run / "report.html").exists():
-        sparring.train(GAME, run, recipe=recipe, settings=settings | {"compute.threads": 1})
+        sparring.train(GAME, run, recipe=recipe, settings=settings | {"compute.threads": 1, "measure.share": 0})
     player, game = str(run) if asked == "(no z)" else f"{run}(strategy={asked})", load_game(GAME)
     with tempfile.TemporaryDirectory() as folder:
         played = sparring.match(GAME, player, OPPONENT, games=GAMES, seed=2027, record=folder)

@@ -29,10 +29,11 @@ def network_of(agent, **options):
     return Network.holding(agent.architecture, {name: w.copy() for name, w in agent.weights.items()}, **options)
 
 
+@pytest.mark.parametrize("kind", [np.int8, np.float32], ids=["sparse", "dense"])
 @pytest.mark.parametrize("hidden", [(9,), (16, 8), (5, 70, 3)])
-def test_compiled_acting_equals_dense_torch(hidden):
+def test_compiled_acting_equals_dense_torch(hidden, kind):
     agent, (observation, mask) = random_agent(37, 6, hidden), inputs(300)
-    out = act(agent, observation, mask)
+    out = act(agent, observation.astype(kind), mask)
     expected, value = dense({name: torch.tensor(w) for name, w in agent.weights.items()}, observation, mask)
     np.testing.assert_allclose(out.log_probability[:, 0], expected[range(300), out.action[:, 0]], atol=1e-4)
     np.testing.assert_allclose(out.value, value, atol=1e-4)

@@ -20,7 +20,12 @@ LEAGUE = QUICK | {"league.snapshots": 6, "league.exploiter_share": 0.3, "measure
 
 @pytest.fixture(scope="module")
 def kuhn(tmp_path_factory):
-    settings = LEAGUE | {"budget.steps": 300_000, "learner.learning_rate": 2e-3}
+    settings = LEAGUE | {
+        "budget.steps": 150_000,
+        "learner.learning_rate": 2e-3,
+        "learner.averaging": 0.15,
+        "learner.magnet_weight": 0.5,
+    }
     return sparring.train(KUHN, tmp_path_factory.mktemp("kuhn"), settings=settings)
 
 

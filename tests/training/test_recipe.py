@@ -17,7 +17,7 @@ def test_later_layers_win_key_by_key(game):
         game.spec, [{"learner": {"clip": 0.1, "epochs": 2}}, {"learner.clip": 0.3, "reward.weights.order": -1}]
     )
     assert (recipe.learner.clip, recipe.learner.epochs) == (0.3, 2)
-    assert recipe.reward.weights == {"win": 1, "loss": -1, "order": -1}
+    assert recipe.reward.weights == {"order": -1}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
@@ -32,7 +32,7 @@ def test_a_recipe_reads_the_same_from_any_editor(tmp_path, encoding, newline):
     [
         ("learner.learnig_rate=1e-3", "'learner.learnig_rate'. Did you mean learner.learning_rate"),
         ("clip=0.1", "Did you mean learner.clip"),
-        ("reward.weights.wni=1", "The events of microrts:8x8 are: win"),
+        ("reward.weights.wni=1", "The game's events are: win"),
         ("learner=3", "'learner'"),
         ("pop={}", "'pop'"),
         ("learner.clip=-1", "learner.clip"),

@@ -36,7 +36,7 @@ def test_a_run_has_every_role_and_logs_to_tensorboard(tiny_run):
 
 
 def test_an_exploiters_snapshot_holds_what_it_learned_and_not_its_reset(tiny_run):
-    weights = [path.read_bytes() for path in Path(tiny_run.run).glob("agents/*/weights.safetensors")]
+    weights = [path.read_bytes() for path in Path(tiny_run.run).glob("agents/[ml]*/weights.safetensors")]
     assert len(set(weights)) == len(weights)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
 from sparring.agents.policy import Choices, Turn
-from sparring.agents.sparse import accumulate, aligned_zeros, dot, working_memory
+from sparring.agents.sparse import accumulate, aligned_zeros, dot, is_dense, working_memory
 from sparring.jit import vectorised
 
 
@@ -17,7 +17,11 @@ class CompiledAgent(Agent):
         own, layers = self.weights, range(len(architecture.hidden))
         first = own["weights.0"] * np.reshape(own.get("input_scale", architecture.observation_scale or 1), (-1, 1))
         centred = own["biases.0"] - own.get("input_mean", np.zeros(len(first))) @ first
-        self._layers = [(first, centred), *((own[f"weights.{n}"], own[f"biases.{n}"]) for n in layers[1:])]
+        self._head_size = own["head.weight"].size + own["head.bias"].size
+        self._layers = [
+            (first.astype(np.float32), centred.astype(np.float32)),
+            *((own[f"weights.{n}"], own[f"biases.{n}"]) for n in layers[1:]),
+        ]
         parts = [part.ravel() for layer in (*self._layers, (own["head.weight"], own["head.bias"])) for part in layer]
         self._flat = np.concatenate(parts, out=aligned_zeros(sum(map(len, parts))))
         self._strategy = own.get("strategy", np.zeros((0, architecture.hidden[0]), np.float32))
@@ -29,13 +33,23 @@ class CompiledAgent(Agent):
 
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
         scratch = aligned_zeros(2, -(-self._longest // 16) * 16), working_memory(self._longest)
-        network = self._flat, self._strategy, self._sizes, self._heads, 1 / self.temperature
-        _act(*network, turn.step.observation, turn.step.mask, rows, condition, turn.luck, *out, *scratch)
+        observation, flat, sizes = turn.step.observation, self._flat, self._sizes
+        if not condition.shape[1] and is_dense(observation[rows[:32]]):
+            # The kernel is then left with a network of no hidden layers.
+            features = self._features(observation[rows, : sizes[0]])
+            observation, flat, sizes = features, flat[-self._head_size :], sizes[-1:]
+        network = flat, self._strategy, sizes, self._heads, 1 / self.temperature
+        _act(*network, observation, turn.step.mask, rows, condition, turn.luck, *out, *scratch)
+
+    def _features(self, hidden: np.ndarray) -> np.ndarray:
+        for weight, bias in self._layers:
+            hidden = hidden @ weight
+            hidden += bias
+            np.maximum(hidden, 0, out=hidden)
+        return hidden
 
     def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        for weight, bias in self._layers:
-            observation = np.maximum(observation @ weight + bias, 0)
-        logits = observation @ self.weights["head.weight"][:-1].T + self.weights["head.bias"][:-1]
+        logits = self._features(observation) @ self.weights["head.weight"][:-1].T + self.weights["head.bias"][:-1]
         logits = np.where(mask, logits.astype(float) / self.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
@@ -77,6 +91,9 @@ def _act(
                 total[column] = max(total[column], np.float32(0))
             at += (inputs + 1) * outputs
         width = sizes[layers]
+        if layers == 0:
+            for column in range(width):
+                memory[1, column] = observation[position, column]
         features, logits = memory[1 - layers % 2][:width], memory[layers % 2]
         head = flat[at : at + (actions + 1) * width].reshape(actions + 1, width)
         head_bias = flat[at + (actions + 1) * width :]

@@ -11,6 +11,7 @@ import numpy as np
 from sparring.jit import vectorised
 
 _ROWS_IN_CACHE = 256
+_FEWEST_DENSE_ROWS, _DENSE = 24, 0.08
 
 
 @vectorised
@@ -101,6 +102,11 @@ def chosen_gradients(
 def _add_times(total: np.ndarray, factor: float, values: np.ndarray) -> None:
     for index in range(len(total)):
         total[index] += factor * values[index]
+
+
+def is_dense(inputs: np.ndarray) -> bool:
+    """Whether a plain product would be faster. That takes a batch large enough to reuse each weight from the cache."""
+    return len(inputs) >= _FEWEST_DENSE_ROWS and inputs.dtype == np.float32 and bool((inputs[:8] != 0).mean() > _DENSE)
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:

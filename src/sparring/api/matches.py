@@ -14,6 +14,7 @@ from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.play.contest import Result, paired_fixtures, play_contest
 from sparring.training.recipe_files import flatten, read_recipe_file
+from sparring.training.threads import one_thread_each
 from sparring.training.tournament import score_of
 
 MAX_GAMES = 1_000_000
@@ -88,14 +89,15 @@ def match(
     results: list[Result] = []
     recordings, warnings = [], []
     for start in range(0, games, _GAMES_PER_FILE):
-        contest = play_contest(
-            loaded,
-            fixtures[start : start + _GAMES_PER_FILE],
-            random,
-            record=folder is not None,
-            slips=slips,
-            on_result=(lambda _: on_game()) if on_game else None,
-        )
+        with one_thread_each():
+            contest = play_contest(
+                loaded,
+                fixtures[start : start + _GAMES_PER_FILE],
+                random,
+                record=folder is not None,
+                slips=slips,
+                on_result=(lambda _: on_game()) if on_game else None,
+            )
         if folder:
             recordings += save_recordings(loaded, contest.results, folder)
         results += [result._replace(moves=None) for result in contest.results]

@@ -157,6 +157,7 @@ _BATCHES: "weakref.WeakValueDictionary[tuple[int, int], RemoteMatches]" = weakre
 
 
 def _serve(turn_file: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # On Windows a new session does not keep it away.
     requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # Whatever the game prints must stay out of the pipe.

@@ -22,6 +22,7 @@ class Workers(Threads):
         self.bfloat16 = _has_bfloat16(self.device) if settings.precision == "auto" else settings.precision == "bfloat16"
 
     def __enter__(self) -> "Workers":
+        super().__enter__()
         self._torch_threads = torch.get_num_threads()
         torch.set_num_threads(1)
         return self

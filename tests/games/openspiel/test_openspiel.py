@@ -6,6 +6,7 @@ import pytest
 
 import sparring
 from sparring.errors import SparringError
+from sparring.games.openspiel.turn_matches import TurnMatches
 from sparring.games.protocol import Options
 from sparring.games.random_play import random_steps
 from sparring.games.registry import load_game
@@ -43,14 +44,18 @@ def test_every_game_shows_openspiels_own_tensor_and_legal_actions(name):
             assert np.flatnonzero(mask).tolist() == sorted(state.legal_actions(seat))
 
 
-def test_the_compiled_tree_plays_exactly_as_openspiel_does():
-    game = load_game("openspiel:leduc_poker")
-    both = game.matches(16, Options()), game.matches(16, Options(record=True))
-    assert [isinstance(matches, TreeMatches) for matches in both] == [True, False]
+@pytest.mark.parametrize("cutoff", [None, 3])
+@pytest.mark.parametrize(
+    ("name", "fast"), [("leduc_poker", TreeMatches), ("connect_four", TurnMatches), ("pig", TurnMatches)]
+)
+def test_the_fast_ways_play_exactly_as_single_episodes_do(name, fast, cutoff):
+    game = load_game(f"openspiel:{name}")
+    both = [game.matches(16, Options(record=record, cutoff_seconds=cutoff)) for record in (False, True)]
+    assert [isinstance(matches, fast) for matches in both] == [True, False]
     steps = [random_steps(game.spec, matches, 16, np.random.default_rng(0)) for matches in both]
     for _, ours, theirs in zip(range(200), *steps, strict=False):
-        for name in ("match", "seat", "observation", "mask", "ended", "seconds", "tally", "payoff"):
-            np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-6, err_msg=name)
+        for field in ours._fields[:-1]:  # Fingerprints may differ.
+            np.testing.assert_allclose(getattr(ours, field), getattr(theirs, field), atol=1e-6, err_msg=field)
 
 
 def always_bet():

@@ -118,6 +118,15 @@ def test_an_untrainable_game_is_refused_before_the_run_starts(tmp_path, game, se
     assert not (tmp_path / "run").exists()
 
 
+def test_a_cost_for_time_alone_is_not_taken_for_cooperation():
+    assert play("Costly", "most", "least").draws == 2
+
+
+def test_a_misspelt_event_is_pointed_out(caplog):
+    play("Masked", "most", "least", events=["spend"])
+    assert "'spend'" in caplog.text and "'spent'" in caplog.text
+
+
 def crash_report(error):
     return json.loads(Path(re.search(r"All of it is in (.*)", str(error))[1]).read_text())
 

@@ -148,6 +148,11 @@ class Together(Counting):
         return sum(actions.values())
 
 
+class Costly(Counting):
+    def pay(self, agent, actions):
+        return -0.01
+
+
 class Unbounded(Counting):
     def action_space(self, agent):
         return spaces.Box(-np.inf, np.inf, (1,))

@@ -25,7 +25,7 @@ class _Node(NamedTuple):
     reach: float = 1.0
     sequence: tuple[int, int] = (ROOT, ROOT)
     seconds: int = 0
-    seen: tuple[Hashable, Hashable] = (0, 0)  # Stands in for information-state strings in games without them.
+    seen: tuple[int, int] = (0, 0)  # Stands in for information-state strings in games without them.
 
 
 def estimate_nodes(game: Any, most: int) -> float:
@@ -105,8 +105,6 @@ class _Writer:
         return children
 
     def _glimpse(self, node: _Node, seat: int) -> int:
-        if not node.state.is_simultaneous_node() and node.state.current_player() != seat:
-            return node.seen[seat]  # type: ignore[return-value]
         key = (node.seen[seat], self._viewer.tensor(node.state, seat).tobytes())
         return self._glimpses.setdefault(key, len(self._glimpses) + 1)
 

@@ -11,15 +11,32 @@ from sparring.games.openspiel.views import Viewer
 from sparring.games.protocol import GameSpec
 from sparring.games.tree import next_luck
 
-_CHANCE, _BOTH, _NOBODY = (int(getattr(pyspiel.PlayerId, name)) for name in ("CHANCE", "SIMULTANEOUS", "TERMINAL"))
-_SEATS = {0: (0,), 1: (1,), _BOTH: (0, 1), _NOBODY: ()}
+CHANCE, _BOTH, NOBODY = (int(getattr(pyspiel.PlayerId, name)) for name in ("CHANCE", "SIMULTANEOUS", "TERMINAL"))
+_SEATS = {0: (0,), 1: (1,), _BOTH: (0, 1), NOBODY: ()}
+
+
+def pays_early(game: Any) -> bool:
+    return bool(game.get_type().reward_model == pyspiel.GameType.RewardModel.REWARDS)
+
+
+def play_chance(state: Any, generator: int) -> tuple[int, int, int]:
+    """Play any chance events. Returns who is then to move, the generator's new state, and a hash of what happened."""
+    luck = 0
+    while (player := state.current_player()) == CHANCE:
+        generator, left = next_luck(generator)
+        for outcome, odds in state.chance_outcomes():  # noqa: B007
+            if (left := left - odds) < 0:
+                break
+        state.apply_action(outcome)
+        luck = hash((luck, outcome))
+    return player, generator, luck
 
 
 class SpielEpisode(Episode):
     def __init__(self, game: Any, spec: GameSpec) -> None:
         self._game, self._viewer, self._range = game, Viewer(game), spec.payoff_range
         self._counts_actions = len(spec.events) > len(EVENTS)
-        self._pays_early = game.get_type().reward_model == pyspiel.GameType.RewardModel.REWARDS
+        self._pays_early = pays_early(game)
 
     def reset(self, seed: int, tally: np.ndarray) -> None:
         self._state, self._generator, self._tally = self._game.new_initial_state(), seed, tally
@@ -46,13 +63,8 @@ class SpielEpisode(Episode):
 
     def _reach_a_decision(self) -> None:
         state = self._state
-        while (player := state.current_player()) == _CHANCE:
-            self._generator, left = next_luck(self._generator)
-            for outcome, odds in state.chance_outcomes():  # noqa: B007
-                if (left := left - odds) < 0:
-                    break
-            state.apply_action(outcome)
-            self.luck = hash((self.luck, outcome))
+        player, self._generator, luck = play_chance(state, self._generator)
+        self.luck = hash((self.luck, luck))
         self.seats = _SEATS[player]
         if self._pays_early or not self.seats:
             first, second = self._tally[:, REWARD] = state.returns()

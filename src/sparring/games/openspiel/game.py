@@ -13,6 +13,7 @@ from sparring.games.episodes import EVENTS, MOST_COUNTED_ACTIONS, EpisodeMatches
 from sparring.games.openspiel.enumeration import enumerate_tree, state_after
 from sparring.games.openspiel.episode import SpielEpisode
 from sparring.games.openspiel.loading import load_spiel
+from sparring.games.openspiel.turn_matches import TurnMatches
 from sparring.games.openspiel.views import Viewer
 from sparring.games.protocol import Game, GameSpec, Matches, Options
 from sparring.games.tree import Tree, TreeMatches
@@ -49,8 +50,13 @@ class SpielGame(Game):
         self._new_episode = functools.partial(SpielEpisode, game, self.spec)
 
     def matches(self, count: int, options: Options) -> Matches:
-        if not (options.players or options.record) and (small := self.tree(quick=True)):
-            return TreeMatches(self.spec, small, count, options)
+        if not (options.players or options.record):
+            if small := self.tree(quick=True):
+                return TreeMatches(self.spec, small, count, options)
+            # A game written in Python may crash, and episodes report how.
+            is_compiled = type(self._game).__module__.startswith("pyspiel")
+            if self._game.get_type().dynamics == _TYPE.Dynamics.SEQUENTIAL and is_compiled:
+                return TurnMatches(self._game, self.spec, count, options)
         return EpisodeMatches(self.spec, count, options, self._new_episode)
 
     def has_player(self, name: str) -> bool:

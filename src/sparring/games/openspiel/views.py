@@ -9,6 +9,7 @@ from open_spiel.python.observation import make_observation
 from sparring.games.bots import Bot
 
 _TYPE = pyspiel.GameType
+_FLAGS = np.eye(2, dtype=np.float32)
 
 
 class Viewer:
@@ -32,6 +33,11 @@ class Viewer:
         self._observer.set_from(state, seat)
         observation[: self.size], observation[self.size + seat] = self._observer.tensor, 1
         mask.put(state.legal_actions(seat), True)
+
+    def observe_all(self, states: list[Any], seats: np.ndarray) -> np.ndarray:
+        look, read = self._observer.set_from, self._observer.tensor.tobytes
+        tensors = b"".join([look(state, seat) or read() for state, seat in zip(states, seats.tolist(), strict=True)])
+        return np.hstack([np.frombuffer(tensors, np.float32).reshape(-1, self.size), _FLAGS[seats]])
 
     def consult(self, bot: Bot, state: Any, seat: int, random: np.random.Generator) -> np.ndarray:
         """The chance that a bot gives each action."""

@@ -1,5 +1,6 @@
 """Play a PettingZoo game at random, to learn what it does not declare and to refuse it if it cannot be trained."""
 
+import logging
 import time
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ REPORTED_PAYOFF = "payoff"
 _GAMES, _DECISIONS, _SECONDS = 200, 3000, 3.0  # The probe ends at the first of these, once it has two whole games.
 _LONGEST_GAME = 20_000
 _TRIALS, _TRIAL_STEPS = 4, 30
+_log = logging.getLogger(__name__)
 
 
 class Findings(NamedTuple):
@@ -32,12 +34,12 @@ def probe(casting: Casting) -> Findings:
     key = settings.payoff or REPORTED_PAYOFF
     leads, reported = [], []
     keys: set[str] = set()
-    decisions, shared, paid, discrete, began = 0, True, False, True, time.perf_counter()
+    totals = set()
+    decisions, shared, discrete, began = 0, True, True, time.perf_counter()
     for step in random_steps(spec, matches, 1, random):
         decisions += len(step.match)
         discrete &= bool((step.observation == step.observation.round()).all())
         keys.update(*episode.infos.values())
-        paid |= any(episode.rewards)
         shared &= len(set(episode.rewards)) == 1
         if episode.steps > _LONGEST_GAME and settings.max_steps is None:
             raise SparringError(
@@ -45,6 +47,7 @@ def probe(casting: Casting) -> Findings:
             )
         if len(step.ended):
             leads.append(episode.lead(None) or 0.0)
+            totals.add(round(episode.rewards[0], 6))
             reported.append(episode.lead(key))
             seconds = time.perf_counter() - began
             if len(leads) >= _GAMES or (len(leads) > 1 and (decisions >= _DECISIONS or seconds > _SECONDS)):
@@ -54,8 +57,13 @@ def probe(casting: Casting) -> Findings:
         raise SparringError("its games end before anyone has acted")
     if settings.payoff is not None and settings.payoff not in keys and settings.max_steps is None:
         raise SparringError(f"game.payoff is {key!r}, but its info has only {sorted(map(str, keys))}")
-    if paid and shared and not reports:
+    # A cost for time that everyone pays, in a game that random play never wins, is no sign of cooperation.
+    if shared and len(totals) > 1 and not reports:
         raise SparringError("all its players get the same rewards, so it is cooperative and has no opposing sides")
+    if settings.payoff_range is None and (unseen := sorted(set(settings.events) - keys)):
+        _log.warning(
+            "game.events has %s, which no info had in random play. They had: %s.", unseen, sorted(map(str, keys))
+        )
     if casting.acts_at_once:
         kind: Kind = "hidden_information" if discrete and spec.seats == 2 else "real_time"
     elif spec.seats > 2:

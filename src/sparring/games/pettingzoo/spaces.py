@@ -33,6 +33,8 @@ class Sight:
         self.block = slice(start, start + self.size)
 
     def flatten(self, observation: Any) -> np.ndarray:
+        if not self.size:
+            return np.zeros(0)
         # Some games add the mask to an observation whose space is declared without it.
         if self._only_key is not None or (isinstance(observation, Mapping) and not isinstance(self.space, spaces.Dict)):
             observation = observation["observation" if self._only_key is None else self._only_key]
