@@ -86,6 +86,7 @@ def table():
                 "rating": ratings[str(run.path)],
                 "worst_against_past": worst,
                 "worst_against_rushes": against_rushes,
+                "draws_with_exploiter": sparring.match(GAME, FOLDER / f"exploiter-{arm}-{seed}", run.path).draws / 100,
             }
             rows.append({"arm": arm, "seed": seed, **{name: round(figure, 3) for name, figure in figures.items()}})
     write_table("microrts_ablation", rows)
