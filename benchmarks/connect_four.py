@@ -26,7 +26,7 @@ LIKE_THE_PEER = {
 
 
 def speed():
-    """The peer is timed with and without remote runners, and the faster counts. Ours includes saving and measuring."""
+    """The peer is timed with and without remote runners. Ours includes saving and measuring."""
     rows = []
     for runners in (0, 2):
         rllib_peer.run_isolated(SPEED_SECONDS, runners, 1, FOLDER / "speed.npz")
