@@ -109,6 +109,17 @@ def test_the_alphastar_recipe_says_what_a_game_cannot_supply(tmp_path, caplog):
     assert "no entities" in caplog.text and "no strategy" in caplog.text
 
 
+def test_a_resumed_run_keeps_its_averaged_weights_and_its_critic(tmp_path):
+    train("openspiel:kuhn_poker", tmp_path, 30_000, learner__averaging=1.0, learner__value_sees_opponent=True)
+    folder = RunFolder(tmp_path)
+    before = folder.load_tensors(folder.read())["main"]
+    sparring.train("openspiel:kuhn_poker", tmp_path, settings={"budget.steps": folder.read().steps + 1})
+    after = folder.load_tensors(folder.read())["main"]
+    assert np.abs(before["average.weights.0"] - before["0.value"]).max() > 0.05
+    for name in (name for name in before if name.startswith("average.") or name.endswith(".value")):
+        np.testing.assert_allclose(after[name], before[name], atol=0.01, err_msg=name)
+
+
 def kuhn_log(games=600):
     """Players rated 1000 always pass, and players rated 2000 always bet."""
     random, rows = np.random.default_rng(0), []
