@@ -13,7 +13,7 @@ from benchmarks import nfsp_peer
 from benchmarks.common import RUNS, fill_table
 
 MINUTES = {"kuhn_poker": 1, "leduc_poker": 5}
-SEEDS = {"kuhn_poker": (11, 12), "leduc_poker": (11,)}  # Used for no tuning.
+SEEDS = {"kuhn_poker": (11, 12), "leduc_poker": (11, 12)}  # Used for no tuning.
 
 
 def ours(game, seed):
@@ -32,6 +32,6 @@ if __name__ == "__main__":
         (game, name, seed): functools.partial(learners[name], game, seed)
         for name in sys.argv[1:] or learners
         for game in MINUTES
-        for seed in SEEDS[game]
+        for seed in SEEDS[game][: 1 if (name, game) == ("nfsp", "leduc_poker") else None]
     }
     fill_table("poker", jobs, ("game", "learner", "seed"))

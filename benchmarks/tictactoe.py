@@ -8,7 +8,7 @@ import functools
 import sparring
 from benchmarks.common import RUNS, fill_table
 
-GAME, MINUTES, GAMES, SEEDS = "pettingzoo:pettingzoo.classic.tictactoe_v3", 2, 2000, (11,)
+GAME, MINUTES, GAMES, SEEDS = "pettingzoo:pettingzoo.classic.tictactoe_v3", 2, 2000, (11, 12)
 _LINES = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4, 8}, {2, 4, 6}]
 
 
