@@ -7,6 +7,7 @@ from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
 from sparring.agents.network import Inputs, Network
 from sparring.agents.policy import Choices, Turn
+from sparring.games.heads import by_head
 
 
 class TorchAgent(Agent):
@@ -23,7 +24,7 @@ class TorchAgent(Agent):
         memory, mask = turn.memory[seats], step.mask[rows]
         log_probabilities, out.value[rows] = self._evaluate(step.observation[rows], mask, condition, memory)
         turn.memory[seats] = memory
-        for head, part in enumerate(np.split(log_probabilities, np.cumsum(self.architecture.heads)[:-1], axis=1)):
+        for head, part in enumerate(by_head(log_probabilities, self.architecture.heads)):
             so_far = np.exp(part.astype(float)).cumsum(axis=1)
             action = (so_far > turn.luck[rows, head, None] * so_far[:, -1:]).argmax(axis=1)
             out.action[rows, head], out.log_probability[rows, head] = action, part[np.arange(len(rows)), action]

@@ -14,6 +14,7 @@ from sparring.api.ratings import game_of
 from sparring.api.recordings import empty_folder
 from sparring.games.protocol import Game
 from sparring.league.payoffs import Payoffs
+from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings, panel
 from sparring.measure.spacing import evenly_spaced
 from sparring.play.table import Player
@@ -25,7 +26,7 @@ _MOST_LEVELS = 20
 _MOST_SNAPSHOTS = 12
 # A run learns most of what it knows between its first two snapshots. Looser play fills that gap.
 _TEMPERATURES = np.geomspace(0.5, 64, 22).round(2).tolist()
-_SCOUTING_PAIRS_EACH = 6
+_SCOUTING_PAIRS_EACH = 4
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def levels(
     check_count("number of games", games, 2, MAX_GAMES)
     folder, random = RunFolder(Path(run).expanduser()), seeded(seed)
     state, league = folder.read_league()
-    loaded, best = game_of(state, game), folder.best_agent_folder().name
+    loaded, best = game_of(state, game), best_snapshot(league, state.recipe.league).name
     mains = [member.name for member in panel(league) if member.role == "main"]
     sources = dict.fromkeys([*mains[:: -(-len(mains) // _MOST_SNAPSHOTS)], best])
     agents = {name: load_agent(folder.agent_folder(name), loaded.spec) for name in sources}
@@ -82,9 +83,7 @@ def _choose(tournament: Tournament, agents: dict[str, Agent], best: str, count: 
     results, names = Payoffs(), list(agents)
     for share in (0.05, 0.15, 0.3):
         players = [Player(name, agents[name]) for name in names]
-        tournament.fill(
-            results, round_robin(players, _SCOUTING_PAIRS_EACH * len(players) * 2 // 3), max(2, int(share * games))
-        )
+        tournament.fill(results, round_robin(players, _SCOUTING_PAIRS_EACH * len(players)), max(2, int(share * games)))
         ratings = dict(zip(names, Standings(names, results, best).ratings.elo.tolist(), strict=True))
         names = sorted(names, key=ratings.__getitem__)
     others = [name for name in names if name != best]

@@ -15,6 +15,7 @@ from sparring.games import bots
 from sparring.games.names import split_parameters
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
+from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
 from sparring.play.table import Player
 from sparring.training.recipe_files import flatten, game_settings
@@ -58,7 +59,8 @@ def find_player(game: Game, name: str) -> Player:
             agents = [_open(game, name, run.agent_folder(member), parameters) for member in shares]
             return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)))
         # The league moves an agent away from every level that it imitated.
-        folder = run.agent_folder(league.frozen("main")[0].name) if "rating" in parameters else run.best_agent_folder()
+        member = league.frozen("main")[0] if "rating" in parameters else best_snapshot(league, state.recipe.league)
+        folder = run.agent_folder(member.name)
     elif (path / CARD_FILE).is_file():
         folder = path
     elif name and path.exists():

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparring.errors import SparringError
+from sparring.games.heads import by_head
 from sparring.games.user_code import describe, find_callable, import_named
 
 PREFIX = "python:"
@@ -74,7 +75,7 @@ class Bot:
         """A legal option of each head."""
         try:
             answers = [answer] if len(heads) == 1 else list(answer)
-            masks = np.split(mask, np.cumsum(heads)[:-1])
+            masks = by_head(mask, heads)
             odds = [self.chances(part, legal) for part, legal in zip(answers, masks, strict=True)]
         except (TypeError, ValueError):
             raise SparringError(f"{self.name} returned {answer!r:.80}; an action has {len(heads)} parts.") from None

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.errors import SparringError
+from sparring.games.heads import by_head
 from sparring.games.protocol import Game, GameSpec, Options, Step
 from sparring.games.random_play import random_actions
 from sparring.games.user_code import describe
@@ -125,7 +126,7 @@ def _check_values(spec: GameSpec, step: Step, playing: list[int]) -> None:
     _require(
         len(np.unique(step.match * spec.seats + step.seat)) == len(step.match), "a seat is asked twice in one step"
     )
-    for part in np.split(step.mask, np.cumsum(spec.heads)[:-1], axis=1):
+    for part in by_head(step.mask, spec.heads):
         _require(part.any(axis=1).all(), "a decision has no legal action")
     for name in ("observation", "seconds", "tally"):
         _require(np.isfinite(getattr(step, name)).all(), f"{name} is not finite")

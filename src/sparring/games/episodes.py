@@ -11,6 +11,7 @@ import numpy as np
 from sparring.errors import SparringError
 from sparring.games.bots import Bot, load_bot
 from sparring.games.crashes import crash
+from sparring.games.heads import by_head, first_options
 from sparring.games.protocol import OUTCOME_EVENTS, Examples, GameSpec, Matches, Options, Step
 from sparring.games.user_code import describe
 from sparring.records.recording import Recording
@@ -147,11 +148,9 @@ class EpisodeMatches(Matches):
     def _check(self, matches: list[int], observation: np.ndarray, mask: np.ndarray) -> None:
         if not np.isfinite(observation).all():
             raise self._crash(matches[np.isfinite(observation).all(1).argmin()], "an observation is not finite", "")
-        first = 0
-        for size in self._spec.heads:
-            if not (has_choice := mask[:, first : first + size].any(1)).all():
+        for part in by_head(mask, self._spec.heads):
+            if not (has_choice := part.any(1)).all():
                 raise self._crash(matches[has_choice.argmin()], "a player must act, but has no legal action", "")
-            first += size
 
     def _settle(self, ended: np.ndarray) -> None:
         for match in ended.tolist():
@@ -211,7 +210,7 @@ class EpisodeReplays:
             np.array([row[0] for row in rows], np.int64),
             np.zeros((len(rows), len(spec.events)), np.float32),
         )
-        tally, at, offsets = np.zeros((spec.seats, len(spec.events)), np.float32), 0, np.cumsum([0, *spec.heads[:-1]])
+        tally, at, offsets = np.zeros((spec.seats, len(spec.events)), np.float32), 0, first_options(spec.heads)
         episode.reset(seed, tally)
         while at < len(rows):
             turn = rows[at : at + len(episode.seats)]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.errors import SparringError
+from sparring.games.heads import by_head
 from sparring.games.protocol import Game, GameSpec, Matches, Options, Step
 
 _LONGEST_GAME = 1_000_000
@@ -15,7 +16,7 @@ _SURVEYED_DECISIONS, _SURVEYED_SECONDS = 2000, 2.0
 
 def choose_at_random(heads: tuple[int, ...], mask: np.ndarray, luck: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A legal option [rows, heads] for each uniform number, and how many there were to choose from."""
-    so_far = [part.cumsum(axis=1) for part in np.split(mask, np.cumsum(heads)[:-1], axis=1)]
+    so_far = [part.cumsum(axis=1) for part in by_head(mask, heads)]
     choices = np.stack([counts[:, -1] for counts in so_far], axis=1)
     picks = [(counts > (luck * choices)[:, [head]]).argmax(axis=1) for head, counts in enumerate(so_far)]
     return np.stack(picks, axis=1), choices

@@ -6,6 +6,7 @@ import numpy as np
 
 from sparring.errors import SparringError
 from sparring.games.episodes import SEED_ROW, check_rules
+from sparring.games.heads import first_options
 from sparring.games.protocol import Demonstrations, Examples, Game, GameSpec, Matches, Options, Step
 from sparring.records.recording import Recording
 
@@ -77,7 +78,7 @@ class _Replays:
         while True:
             step = matches.step(due[:, 1] if len(spec.heads) == 1 else due[:, 1:])
             due, rest = np.split(rest, [len(step.match)])
-            options = due[:, 1:] + np.cumsum([0, *spec.heads[:-1]])
+            options = due[:, 1:] + first_options(spec.heads)
             if not np.array_equal(due[:, 0], step.seat) or not np.take_along_axis(step.mask, options, 1).all():
                 raise ValueError
             found.append((step.observation.copy(), step.mask.copy(), due[:, 1:], due[:, 0], step.tally[0, step.seat]))

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from sparring.agents.architecture import Architecture
 from sparring.agents.network import Inputs
+from sparring.games.heads import first_options
 
 _MANY_ACTIONS = 128  # Beyond this, only the legal ones get logits.
 
@@ -38,7 +39,7 @@ def make_batch(
 ) -> Batch:
     """The columns are observations, masks, actions and conditions."""
     observation, mask, action, condition = (column.take(rows, axis=0) for column in columns)
-    chosen, options = action + np.cumsum([0, *architecture.heads[:-1]]), None
+    chosen, options = action + first_options(architecture.heads), None
     if len(architecture.heads) == 1 and architecture.actions > _MANY_ACTIONS:
         listed = _legal_options(mask)
         chosen, mask = (listed == action).argmax(axis=1)[:, None], listed >= 0

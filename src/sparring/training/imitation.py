@@ -12,6 +12,7 @@ from torch import Tensor
 from sparring.agents.agent import Agent
 from sparring.agents.network import Network
 from sparring.agents.storage import new_agent
+from sparring.games.heads import first_options
 from sparring.learning.windows import Windows
 from sparring.measure.scores import wilson_interval
 from sparring.training.batches import make_batch
@@ -126,7 +127,7 @@ class Imitator:
             log_probabilities, chosen = self._predict(material, windows)
             heads = self._architecture.heads
             parts = log_probabilities.split(list(heads), dim=1) if len(heads) > 1 else [log_probabilities]
-            likeliest = torch.stack([part.argmax(1) for part in parts], 1).cpu().numpy() + np.cumsum([0, *heads[:-1]])
+            likeliest = torch.stack([part.argmax(1) for part in parts], 1).cpu().numpy() + first_options(heads)
             return (likeliest == chosen.cpu().numpy()).all(1)
 
         units = len(material.windows.lengths)

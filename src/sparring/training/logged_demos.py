@@ -3,6 +3,7 @@
 import numpy as np
 
 from sparring.errors import SparringError
+from sparring.games.heads import first_options
 from sparring.games.protocol import Examples, Game
 from sparring.records.decision_log import DecisionLog
 
@@ -26,7 +27,7 @@ class LoggedDemos:
         if (strays := ((action % 1 != 0) | (action < 0) | (action >= spec.heads)).any(1)).any():
             raise SparringError(f"the action in row {strays.argmax()}, {action[strays][0].tolist()}, is out of range")
         action = action.astype(np.int64)
-        if not (legal := np.take_along_axis(mask, action + np.cumsum([0, *spec.heads[:-1]]), 1).all(1)).all():
+        if not (legal := np.take_along_axis(mask, action + first_options(spec.heads), 1).all(1)).all():
             raise SparringError(f"the action in row {legal.argmin()} is one that its mask forbids")
         seen = np.ascontiguousarray(observation, spec.observation_type)
         if spec.observation_type == "int8" and (seen != observation).any():

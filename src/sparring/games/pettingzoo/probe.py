@@ -8,6 +8,7 @@ import numpy as np
 
 from sparring.errors import SparringError
 from sparring.games.episodes import EpisodeMatches
+from sparring.games.heads import first_options
 from sparring.games.pettingzoo.casting import Casting
 from sparring.games.protocol import GameSpec, Kind, Options
 from sparring.games.random_play import random_actions, random_steps
@@ -91,7 +92,7 @@ def _is_in_the_open(spec: GameSpec, matches: EpisodeMatches, random: np.random.G
             seen.append(step.observation.tobytes() + step.mask.tobytes())
             if len(actions) < len(seen):
                 actions.append(random_actions(spec, step.mask, random))
-            elif not step.mask[0, np.cumsum([0, *spec.heads[:-1]]) + actions[len(seen) - 1]].all():
+            elif not step.mask[0, first_options(spec.heads) + actions[len(seen) - 1]].all():
                 break
             step = matches.step(actions[len(seen) - 1])
         return seen

@@ -12,6 +12,7 @@ from gymnasium import spaces
 
 from sparring.errors import SparringError
 from sparring.games.episodes import Move
+from sparring.games.heads import first_options
 
 MASK = "action_mask"
 _MOST_FLAGGED_SEATS = 16
@@ -129,4 +130,4 @@ class Layout:
         if self.size > _MOST_NUMBERS:
             raise SparringError(f"an observation has over {_MOST_NUMBERS} numbers; shrink it with a wrapper")
         self.idle_mask = np.zeros(sum(self.heads), bool)
-        self.idle_mask[np.cumsum([0, *self.heads[:-1]])] = True
+        self.idle_mask[first_options(self.heads)] = True
