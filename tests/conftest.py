@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -42,3 +43,11 @@ def rush_demos(tmp_path_factory):
 def tiny_run(tmp_path_factory, rush_demos):
     """The report of a finished run. Copy its folder before changing it."""
     return sparring.train("microrts", tmp_path_factory.mktemp("run"), demos=rush_demos, settings=TINY)
+
+
+@pytest.fixture(scope="session")
+def chess_data():
+    folder = Path(os.environ.get("SPARRING_DATA", "../shared")) / "chess"
+    if not folder.is_dir():
+        pytest.skip(f"The Lichess games and Maia networks are not in {folder}. Set SPARRING_DATA.")
+    return folder

@@ -7,6 +7,9 @@ from sparring.errors import SparringError
 
 if TYPE_CHECKING:
     from sparring.api.checks import check
+    from sparring.api.chess_predictions import chess_predict
+    from sparring.api.chess_runs import chess_train
+    from sparring.api.chess_scores import chess_score
     from sparring.api.difficulty import levels
     from sparring.api.exploits import exploit
     from sparring.api.matches import match
@@ -16,10 +19,24 @@ if TYPE_CHECKING:
     from sparring.games.protocol import Entities, Game, GameSpec, Matches, Options, Step
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
-__all__ += ["check", "exploit", "levels", "match", "rate", "report", "train"]
+__all__ += [
+    "check",
+    "chess_predict",
+    "chess_score",
+    "chess_train",
+    "exploit",
+    "levels",
+    "match",
+    "rate",
+    "report",
+    "train",
+]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
 _MODULES = {
     "check": "api.checks",
+    "chess_predict": "api.chess_predictions",
+    "chess_score": "api.chess_scores",
+    "chess_train": "api.chess_runs",
     "exploit": "api.exploits",
     "levels": "api.difficulty",
     "match": "api.matches",

@@ -54,3 +54,8 @@ def expanded(function: Function) -> Function:
 def vectorised(function: Function) -> Function:
     """Compile a kernel whose floating-point sums may be reordered and fused. NaN and infinity keep their meaning."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def internal(function: Function) -> Function:
+    """Compile a helper that is too large to inline. Python cannot call it."""
+    return _compile(function, no_cpython_wrapper=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sparring.api.matches import MAX_GAMES, check_count, game_layers, seeded
+from sparring.api.arguments import seeded
+from sparring.api.matches import MAX_GAMES, check_count, game_layers
 from sparring.api.players import load_game_for
 from sparring.games.conformance import check_conformance
 from sparring.games.protocol import Game

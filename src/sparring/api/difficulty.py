@@ -9,7 +9,8 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent, save_agent
-from sparring.api.matches import MAX_GAMES, check_count, seeded
+from sparring.api.arguments import seeded
+from sparring.api.matches import MAX_GAMES, check_count
 from sparring.api.ratings import game_of
 from sparring.api.recordings import empty_folder
 from sparring.games.protocol import Game

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.api.arguments import seeded
 from sparring.api.players import find_player, load_game_for
 from sparring.api.recordings import save_recordings, writable_folder
 from sparring.errors import SparringError
@@ -46,12 +47,6 @@ class MatchReport:
 def check_count(name: str, number: int, least: int, most: int) -> None:
     if not least <= number <= most:
         raise SparringError(f"The {name} must be from {least} to {most}, not {number}.")
-
-
-def seeded(seed: int) -> np.random.Generator:
-    if seed < 0:
-        raise SparringError(f"The seed cannot be negative, as {seed} is.")
-    return np.random.default_rng(seed)
 
 
 def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -> list[Mapping[str, Any]]:

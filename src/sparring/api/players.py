@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from sparring.agents.agent import Agent, Following
+from sparring.agents.files import CARD_FILE
 from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
-from sparring.agents.storage import CARD_FILE, find_champion, load_agent, read_card
+from sparring.agents.storage import find_champion, load_agent, read_card
 from sparring.errors import SparringError
 from sparring.games import bots
 from sparring.games.names import split_parameters

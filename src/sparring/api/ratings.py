@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from sparring.agents.storage import load_agent
-from sparring.api.matches import MAX_GAMES, check_count, seeded
+from sparring.api.arguments import seeded
+from sparring.api.matches import MAX_GAMES, check_count
 from sparring.api.trust import require_trust, trust
 from sparring.errors import SparringError
 from sparring.games.protocol import Game

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sparring.errors import SparringError
+from sparring.api.arguments import page_path
 from sparring.records.files import write_whole
 from sparring.training.run_folder import RunFolder
 from sparring.web.run_report import render_report
@@ -12,9 +12,7 @@ def report(run: str | Path, *, out: str | Path | None = None) -> str:
     """Write a run's report from what the run has stored, and return its path. The game itself is not needed."""
     folder = RunFolder(Path(run).expanduser())
     state, league = folder.read_league()
-    path = folder.report if out is None else Path(out).expanduser()
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SparringError(f"The report's name must end in .html, as {path} does not.")
+    path = folder.report if out is None else page_path(out)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_whole(path, render_report(folder.path.resolve().name, state, league).encode())
     return str(path)

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+_INTERRUPTED = 130
 PLAYER_HELP = "random, a scripted player, python:MODULE:FUNCTION, java:NAME, champion, nash:RUN, a run or an agent."
 GameName = Annotated[
     str,
@@ -46,6 +47,15 @@ def results_only() -> Iterator[None]:
     finally:
         os.dup2(kept, 1)
         os.close(kept)
+
+
+@contextlib.contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. Run the same command again to resume.", file=sys.stderr)
+        raise typer.Exit(_INTERRUPTED) from None
 
 
 def print_json(report: Any, *, keep_nulls: bool = True) -> None:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sparring.cli import check, exploit, levels, match, rate, report, train
+from sparring.cli import check, chess, exploit, levels, match, rate, report, train
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 for command in (train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check):
     app.command()(command)
+app.add_typer(chess.app, name="chess")
 
 
 def main() -> None:

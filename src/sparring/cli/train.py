@@ -1,20 +1,26 @@
 """`sparring train`."""
 
 import datetime
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import sparring
-from sparring.cli.common import AsJson, Changes, GameName, describe_score, parse_changes, print_json, results_only
+from sparring.cli.common import (
+    AsJson,
+    Changes,
+    GameName,
+    describe_score,
+    parse_changes,
+    print_json,
+    results_only,
+    resumable,
+)
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
     from sparring.training.session import Progress
-
-_INTERRUPTED = 130
 
 
 def train(
@@ -36,21 +42,17 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Imitate recorded games, then harden the agent in a league."""
-    try:
-        with results_only(), ProgressDisplay() as display:
-            report = sparring.train(
-                game,
-                out,
-                recipe=recipe,
-                demos=[] if demos == ["none"] else demos,
-                minutes=minutes,
-                seed=seed,
-                settings=parse_changes(settings),
-                on_progress=lambda progress: display.show(progress.done, *_describe(progress), phase=progress.phase),
-            )
-    except KeyboardInterrupt:
-        print("Stopped. Run the same command again to resume.", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
+    with resumable(), results_only(), ProgressDisplay() as display:
+        report = sparring.train(
+            game,
+            out,
+            recipe=recipe,
+            demos=[] if demos == ["none"] else demos,
+            minutes=minutes,
+            seed=seed,
+            settings=parse_changes(settings),
+            on_progress=lambda progress: display.show(progress.done, *_describe(progress), phase=progress.phase),
+        )
     if as_json:
         print_json(report)
         return

@@ -40,7 +40,7 @@ def find_callable(module: ModuleType, name: str) -> Any:
 
 def need_extra(module: str, extra: str) -> None:
     if importlib.util.find_spec(module) is None:
-        raise SparringError(f'This game needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')
+        raise SparringError(f'This needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')
 
 
 def describe(error: BaseException) -> str:

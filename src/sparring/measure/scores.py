@@ -29,3 +29,17 @@ def summarise(scores: Sequence[float], fingerprints: Sequence[int] | None = None
         return Score(mean, wilson_interval(mean, len(scores), variance=float(np.var(scores))), len(scores))
     _, repeats = np.unique(np.array(fingerprints, np.uint64), return_counts=True)
     return Score(mean, wilson_interval(mean, float(repeats.sum() ** 2 / (repeats**2).sum())), len(scores))
+
+
+def clustered_mean(values: np.ndarray, clusters: np.ndarray) -> tuple[float, float]:
+    """The mean and its standard error, where values of one cluster (a game's moves) are not independent."""
+    mean = float(np.mean(values))
+    sums = np.bincount(np.unique(clusters, return_inverse=True)[1], values - mean)
+    return mean, float(np.sqrt((sums**2).sum() * len(sums) / max(len(sums) - 1, 1)) / len(values))
+
+
+def clustered_share(hits: np.ndarray, clusters: np.ndarray) -> tuple[float, tuple[float, float]]:
+    """With Wilson's interval for as many independent trials as would give the same error."""
+    share, error = clustered_mean(hits, clusters)
+    trials = share * (1 - share) / error**2 if error > 1e-9 else len(np.unique(clusters))
+    return share, wilson_interval(share, min(trials, len(hits)))

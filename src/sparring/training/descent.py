@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from sparring.errors import SparringError
+from sparring.training.muon import muon_step
 from sparring.training.workers import Workers
 
 # Takes a shard's number; returns that shard's mean loss, and figures to log.
@@ -21,9 +22,14 @@ class Descent:
         *,
         max_norm: float,
         weight_decay: float = 0.0,
+        matrices: Sequence[Tensor] = (),
+        matrix_pace: float = 1.0,
     ) -> None:
-        self._parameters, self._workers, self._max_norm = list(parameters), workers, max_norm
-        self._adam = torch.optim.AdamW(self._parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
+        """Adam moves the `parameters`. Muon moves the `matrices`, at `matrix_pace` times Adam's learning rate."""
+        self._parameters, self._workers, self._max_norm = [*parameters, *matrices], workers, max_norm
+        self._adam = torch.optim.AdamW(parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
+        self._momenta = {index: torch.zeros_like(matrix) for index, matrix in enumerate(matrices, len(parameters))}
+        self._matrix_pace, self._weight_decay = matrix_pace, weight_decay
 
     def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
         """Descend the mean of the shards' losses, and return the mean of their figures."""
@@ -43,11 +49,14 @@ class Descent:
             raise SparringError("Training diverged: a gradient is not finite. The run keeps its last saved state.")
         self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()
+        rate, decay = self._matrix_pace * learning_rate, self._weight_decay
+        self._workers.map(lambda n: muon_step(self._parameters[n], self._momenta[n], rate, decay), self._momenta)
         return figures / shards
 
     def state(self) -> dict[str, np.ndarray]:
-        """The parameters and Adam's moments."""
+        """The parameters and their moments."""
         tensors = {f"{index}.value": parameter for index, parameter in enumerate(self._parameters)}
+        tensors |= {f"{index}.momentum": momentum for index, momentum in self._momenta.items()}
         for index, moments in self._adam.state_dict()["state"].items():
             tensors |= {f"{index}.{key}": tensor for key, tensor in moments.items()}
         return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
@@ -58,6 +67,8 @@ class Descent:
             index, key = name.split(".")
             if key == "value":
                 self._parameters[int(index)].data.copy_(torch.tensor(array))
+            elif key == "momentum":
+                self._momenta[int(index)].copy_(torch.tensor(array))
             else:
                 moments.setdefault(int(index), {})[key] = torch.tensor(array)
         self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})

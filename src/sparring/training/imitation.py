@@ -18,6 +18,7 @@ from sparring.measure.scores import wilson_interval
 from sparring.training.batches import make_batch
 from sparring.training.demos import Demos, Lessons
 from sparring.training.descent import Descent
+from sparring.training.imitation_loop import warmed_and_decayed
 from sparring.training.recipe import Recipe
 from sparring.training.run_folder import Matching
 from sparring.training.workers import Workers
@@ -96,7 +97,7 @@ class Imitator:
     def learn(self, material: Round, batch: Windows, progress: float) -> float:
         """Take one step, at a rate that warms up and then falls to 0 as `progress` reaches 1. Returns the loss."""
         shards = batch.split(min(self._workers.shards, len(batch.lengths)))
-        rate = self._settings.learning_rate * min(0.1 + 30 * progress, max(0.0, 1 - progress))
+        rate = self._settings.learning_rate * warmed_and_decayed(progress)
         return float(self.descent.step(functools.partial(self._loss, material, shards), len(shards), rate))
 
     def _loss(self, material: Round, shards: list[Windows], shard: int) -> tuple[Tensor, Tensor]:

@@ -15,8 +15,8 @@ from sparring.play.pursuit import Repertoire
 from sparring.play.rollout import Outcomes
 from sparring.play.table import Player
 from sparring.training import league_measures
+from sparring.training.checkpoints import Tensors
 from sparring.training.learner import Learner, Role
-from sparring.training.run_folder import Tensors
 from sparring.training.session import Session
 
 _AGENTS_IN_MEMORY = 128

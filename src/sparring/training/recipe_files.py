@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -14,8 +14,10 @@ from sparring.games.protocol import GameSpec
 from sparring.games.settings import GameSettings
 from sparring.league.roster import found_league
 from sparring.records.files import first_problem
+from sparring.settings import Settings
 from sparring.training.recipe import Recipe
 
+Kind = TypeVar("Kind", bound=Settings)
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BYTES = 1 << 20
 _WEIGHTS, _MEMBERS = "reward.weights.", "reward.members."
@@ -70,20 +72,20 @@ def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def game_settings(layers: Iterable[Mapping[str, Any]]) -> GameSettings:
     """Just the `game` table, which is needed to load the game that the rest is checked against."""
     keys = [{key: value for key, value in flatten(layer).items() if key.split(".")[0] == "game"} for layer in layers]
-    return _resolve(keys, ()).game
+    return resolve(Recipe, keys).game
 
 
 def resolve_recipe(spec: GameSpec, layers: Iterable[Mapping[str, Any]]) -> Recipe:
     """Later layers win, key by key."""
-    recipe = _resolve(layers, spec.events)
+    recipe = resolve(Recipe, layers, spec.events)
     members = {name for member in found_league(recipe.league, []).learners() for name in (member.name, member.role)}
     if strays := sorted(set(recipe.reward.members) - members):
         raise SparringError(f"reward.members names {strays[0]!r}, but the league has {', '.join(sorted(members))}.")
     return recipe
 
 
-def _resolve(layers: Iterable[Mapping[str, Any]], events: Sequence[str]) -> Recipe:
-    defaults = flatten(Recipe().model_dump())
+def resolve(kind: type[Kind], layers: Iterable[Mapping[str, Any]], events: Sequence[str] = ()) -> Kind:
+    defaults = flatten(kind().model_dump())
     settings: dict[tuple[str, ...], Any] = {}
     for layer in layers:
         for key, value in flatten(layer).items():
@@ -106,7 +108,7 @@ def _resolve(layers: Iterable[Mapping[str, Any]], events: Sequence[str]) -> Reci
             table = table.setdefault(part, {})
         table[last] = value
     try:
-        return Recipe.model_validate(tables)
+        return kind.model_validate(tables)
     except ValidationError as error:
         raise SparringError(f"Bad recipe setting {first_problem(error)}.") from error
 

@@ -1,26 +1,17 @@
-"""A run on disk. The folder is whole at every instant: new files are written first, and `run.json` names them last."""
+"""A league's run on disk: its state, and where its agents are."""
 
-import contextlib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-import filelock
-import numpy as np
-import safetensors.numpy
-from pydantic import BaseModel, Field
-from safetensors import SafetensorError
+from pydantic import BaseModel
 
 from sparring.agents.architecture import Architecture
 from sparring.errors import SparringError
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
 from sparring.measure.scores import Score
-from sparring.records.files import PARTIAL_SUFFIX, parse_header, write_whole
+from sparring.training.checkpoints import Checkpointed, CheckpointFolder
 from sparring.training.recipe import Recipe
-
-_STATE_FILE, _LOCK_FILE = "run.json", "run.lock"
-Tensors = dict[str, dict[str, np.ndarray]]  # For each thing in training, its optimiser's state.
 
 
 class Matching(NamedTuple):
@@ -41,7 +32,7 @@ class Milestone(BaseModel):
     exploitability: float | None  # Exact, in the game's own units.
 
 
-class RunState(BaseModel):
+class RunState(Checkpointed):
     format: Literal["sparring run"] = "sparring run"
     version: Literal[1] = 1
     game: str
@@ -64,38 +55,12 @@ class RunState(BaseModel):
     league: League | None = None  # None until imitation is over.
     league_began: float = 0.0  # In the unit of the budget.
     finished_at: int | None = None  # The steps at which the run's agent was last chosen.
-    checkpoint: Annotated[int, Field(ge=0)] = 0  # 0 until there is one.
 
 
-class RunFolder:
+class RunFolder(CheckpointFolder[RunState]):
     def __init__(self, path: Path) -> None:
-        self.path = path
+        super().__init__(path, RunState)
         self.tensorboard, self.report = path / "tensorboard", path / "report.html"
-
-    def exists(self) -> bool:
-        return (self.path / _STATE_FILE).is_file()
-
-    def read(self) -> RunState:
-        return parse_header(RunState, (self.path / _STATE_FILE).read_bytes(), self.path / _STATE_FILE)
-
-    def read_if_started(self) -> RunState | None:
-        """The run's state, or None if the place is free for a new run. Anything else there is refused."""
-        if self.exists():
-            return self.read()
-        leftovers = {_LOCK_FILE, _STATE_FILE + PARTIAL_SUFFIX, ".DS_Store"}
-        if self.path.exists() and (not self.path.is_dir() or any(p.name not in leftovers for p in self.path.iterdir())):
-            raise SparringError(f"{self.path} exists and is not a run. Choose a new or empty folder for --out.")
-        return None
-
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = filelock.FileLock(self.path / _LOCK_FILE).acquire(blocking=False)
-        except filelock.Timeout as error:
-            raise SparringError(f"Another process is training {self.path}.") from error
-        with held:
-            yield
 
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name
@@ -111,29 +76,3 @@ class RunFolder:
     def best_agent_folder(self) -> Path:
         state, league = self.read_league()
         return self.agent_folder(best_snapshot(league, state.recipe.league).name)
-
-    def _checkpoint_file(self, number: int) -> Path:
-        return self.path / f"learners-{number}.safetensors"
-
-    def save(self, state: RunState, tensors: Tensors | None = None) -> None:
-        previous = state.checkpoint
-        if tensors is not None:
-            flat = {f"{owner}/{name}": array for owner, arrays in tensors.items() for name, array in arrays.items()}
-            write_whole(self._checkpoint_file(previous + 1), safetensors.numpy.save(flat))
-            state.checkpoint += 1
-        write_whole(self.path / _STATE_FILE, state.model_dump_json().encode())
-        if tensors is not None:
-            self._checkpoint_file(previous).unlink(missing_ok=True)
-
-    def load_tensors(self, state: RunState) -> Tensors:
-        tensors: Tensors = {}
-        if state.checkpoint:
-            path = self._checkpoint_file(state.checkpoint)
-            try:
-                flat = safetensors.numpy.load(path.read_bytes())
-            except SafetensorError as error:
-                raise SparringError(f"{path} is damaged: {error}.") from error
-            for key, array in flat.items():
-                owner, _, name = key.partition("/")
-                tensors.setdefault(owner, {})[name] = array
-        return tensors

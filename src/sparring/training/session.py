@@ -1,8 +1,6 @@
 """What the stages of a run share while it trains: its state, its budget, saving, and news of progress."""
 
 import contextlib
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +12,10 @@ from sparring.agents.network import Network
 from sparring.games.protocol import Game
 from sparring.play.table import Player
 from sparring.training.blueprint import untrained
-from sparring.training.run_folder import RunFolder, RunState, Tensors
+from sparring.training.checkpoints import Tensors
+from sparring.training.run_folder import RunFolder, RunState
+from sparring.training.stopping import SECONDS_BETWEEN_SAVES, StopRequests
 from sparring.training.workers import Workers
-
-_SECONDS_BETWEEN_SAVES = 30
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Session:
         self.opponents = opponents  # The recipe's, which are only measured against.
         self.saved = folder.load_tensors(state)
         self._board, self._on_progress = board, on_progress
-        self._stop, self._patient = threading.Event(), True
+        self._stops = StopRequests()
         self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
         self._ticked = 0.0
 
@@ -56,30 +54,15 @@ class Session:
     def running(self) -> Iterator[None]:
         """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
         self._ticked = time.monotonic()
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        previous = {number: signal.signal(number, self._on_signal) for number in numbers}
-        try:
+        with self._stops.deferred():
             yield
-        finally:
-            for number, handler in previous.items():
-                signal.signal(number, handler)
 
     @contextlib.contextmanager
     def interruptible(self, phase: str) -> Iterator[None]:
         """For work outside the budget, on a run that has just been saved: a request to stop takes effect at once."""
         self.announce(phase)
-        self._patient = False
-        try:
-            if self._stop.is_set():
-                raise KeyboardInterrupt
+        with self._stops.immediate():
             yield
-        finally:
-            self._patient = True
-
-    def _on_signal(self, *_: object) -> None:
-        self._stop.set()
-        if not self._patient:
-            raise KeyboardInterrupt
 
     @property
     def budget(self) -> float:
@@ -116,8 +99,8 @@ class Session:
         state.steps += steps
         self._ticked = now
         self.announce(phase)
-        stopping = self._stop.is_set()
-        if stopping or state.seconds - self._saved_at >= _SECONDS_BETWEEN_SAVES:
+        stopping = self._stops.pending
+        if stopping or state.seconds - self._saved_at >= SECONDS_BETWEEN_SAVES:
             self.save(tensors())
         if stopping:
             raise KeyboardInterrupt

@@ -4,12 +4,13 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import new_agent
-from sparring.errors import SparringError
+from sparring.learning.windows import Windows
+from sparring.training.checkpoints import Tensors
 from sparring.training.demos import Demos
 from sparring.training.imitation import Imitator
+from sparring.training.imitation_loop import imitate
 from sparring.training.league_training import LeagueTraining, open_league
 from sparring.training.learner import warm_up
-from sparring.training.run_folder import Tensors
 from sparring.training.session import Session
 
 _IMITATOR = "imitation"
@@ -41,21 +42,16 @@ def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:
     def tensors() -> Tensors:
         return {_IMITATOR: imitator.descent.state()}
 
-    while progress(state.imitated_games) < 1:
-        material, games = imitator.replay_next(state.imitated_games, session.random)
-        batches = imitator.batches(material, session.random)
-        if not batches:
-            raise SparringError("The demos hold no decisions: every game ends before a player has had a choice.")
-        losses = []
-        for done, batch in enumerate(batches):
-            if (reached := progress(state.imitated_games + games * done / len(batches))) >= 1:
-                break
-            losses.append(imitator.learn(material, batch, reached))
-            state.imitated_batches += 1
-            session.advance("imitation", len(batch.rows), tensors)
-        state.imitated_games += games
+    def after_batch(batch: Windows) -> None:
+        state.imitated_batches += 1
+        session.advance("imitation", len(batch.rows), tensors)
+
+    def after_round(games: int, losses: list[float]) -> None:
+        state.imitated_games = games
         if losses:
             session.log("imitation", {"loss": float(np.mean(losses))})
+
+    imitate(imitator, state.imitated_games, progress, session.random, after_batch, after_round)
     state.matching, state.strategies = imitator.held_out_matching(), imitator.strategies()
     session.log("held_out_accuracy", {name: found.accuracy for name, found in state.matching.items()})
     return imitator.clones()

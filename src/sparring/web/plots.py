@@ -1,6 +1,5 @@
-"""The report's figures, as SVG that can stand inside a page."""
+"""The figures of a run's report."""
 
-import io
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,30 +13,14 @@ from matplotlib.ticker import EngFormatter
 from sparring.league.roster import League, Member
 from sparring.league.standings import Standings
 from sparring.training.run_folder import Milestone
+from sparring.web.pages import WIDTH, as_svg
 
 ROLE_COLOURS = {"main": "#0072b2", "main_exploiter": "#d55e00", "league_exploiter": "#009e73", "anchor": "#777777"}
 _ROLE_SHADES = {"main": "Blues", "main_exploiter": "Oranges", "league_exploiter": "Greens", "anchor": "Greys"}
-_WIDTH = 9.0
-# Names stay text: they are neither drawn as outlines nor read as mathematics.
-STYLE: Any = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,
-    "font.family": "sans-serif",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-}
 
 
 def _axes(height: float) -> Any:
-    return Figure((_WIDTH, height), layout="constrained").add_subplot()
-
-
-def _svg(axes: Any) -> Markup:
-    text = io.StringIO()
-    axes.figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
-    return Markup(re.sub(r' xmlns(:xlink)?="[^"]*"', "", text.getvalue()[text.getvalue().index("<svg") :], count=2))
+    return Figure((WIDTH, height), layout="constrained").add_subplot()
 
 
 def _over_steps(axes: Any, label: str) -> None:
@@ -54,7 +37,7 @@ def progress(history: Sequence[Milestone]) -> Markup:
     axes.axhline(0.5, color="#999999", linewidth=0.7)
     _over_steps(axes, "score")
     axes.figure.legend(lines.values(), [f" {name}" for name in lines], loc="outside right upper")
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def exploitability(history: Sequence[Milestone]) -> Markup:
@@ -65,7 +48,7 @@ def exploitability(history: Sequence[Milestone]) -> Markup:
     axes.yaxis.set_minor_formatter(lambda value, _: f"{value:g}" if f"{value:e}"[0] in "25" else "")
     axes.grid(which="both", axis="y", linewidth=0.3)
     _over_steps(axes, "exploitability")
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def ratings(league: League, standings: Standings) -> Markup:
@@ -76,7 +59,7 @@ def ratings(league: League, standings: Standings) -> Markup:
             axes.errorbar(since, elo[rows], margin[rows], fmt="o", markersize=4, color=colour, label=_words(role))
     axes.set(xlabel="share of the league's training", ylabel="Elo")
     axes.figure.legend(loc="outside right upper")
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def payoffs(standings: Standings) -> Markup:
@@ -91,7 +74,7 @@ def payoffs(standings: Standings) -> Markup:
     axes.set_yticks(range(len(names)), names, fontsize=7)
     bar = axes.figure.colorbar(image, label="the row's score", shrink=0.7, extend="both" if reach < 0.5 else "neither")
     bar.formatter.set_useOffset(False)
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def lineage(league: League, shown: Sequence[Member]) -> Markup:
@@ -117,7 +100,7 @@ def lineage(league: League, shown: Sequence[Member]) -> Markup:
             axes.annotate(number, spot(member), (0, 5), textcoords="offset points", ha="center", fontsize=7)
     axes.set_yticks(range(len(lanes)), lanes)
     axes.set(xlabel="share of the league's training", ylim=(len(lanes) - 0.5, -0.7))
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def nash_over_time(league: League, mixtures: Sequence[tuple[Member, Mapping[str, float]]]) -> Markup:
@@ -148,7 +131,7 @@ def nash_over_time(league: League, mixtures: Sequence[tuple[Member, Mapping[str,
     roles = [role for role in ROLE_COLOURS if league.frozen(role)]  # type: ignore[arg-type]
     patches = [axes.bar(0, 0, color=matplotlib.colormaps[_ROLE_SHADES[role]](0.6)) for role in roles]
     axes.figure.legend(patches, map(_words, roles), loc="outside right upper")
-    return _svg(axes)
+    return as_svg(axes.figure)
 
 
 def _when(league: League, member: Member) -> float:

@@ -1,6 +1,5 @@
 """A run's report: one page that needs no network and has no scripts."""
 
-import jinja2
 import matplotlib
 
 from sparring.league.roster import League
@@ -9,14 +8,8 @@ from sparring.league.standings import Standings
 from sparring.training.recipe_files import flatten
 from sparring.training.run_folder import RunState
 from sparring.web import plots
+from sparring.web.pages import PAGES, STYLE
 
-_PAGES = jinja2.Environment(
-    loader=jinja2.PackageLoader("sparring.web"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 _MOST_BARS = 24
 
 
@@ -24,7 +17,7 @@ def render_report(title: str, state: RunState, league: League) -> str:
     standings, agent = Standings.of(league), best_snapshot(league, state.recipe.league)
     shown, is_rated = [league.members[name] for name in standings.names], bool(standings.games.any())
     is_exact = bool(state.history) and state.history[0].exploitability is not None
-    with matplotlib.rc_context(plots.STYLE):
+    with matplotlib.rc_context(STYLE):
         figures = {"progress": plots.progress(state.history), "lineage": plots.lineage(league, shown)}
         if is_exact:
             figures["exploitability"] = plots.exploitability(state.history)
@@ -40,7 +33,7 @@ def render_report(title: str, state: RunState, league: League) -> str:
             }
     lineage = [snapshot.name for snapshot in league.snapshots_of(league.members[agent.learner or ""])]
     nash = standings.nash() if is_rated else {}
-    return _PAGES.get_template("run_report.html").render(
+    return PAGES.get_template("run_report.html").render(
         title=title,
         state=state,
         agent=agent.name,

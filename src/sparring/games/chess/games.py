@@ -1,0 +1,92 @@
+"""Many games as a few arrays."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sparring.games.chess.board import FIELDS
+
+MOST_PLIES = 4096
+NAME_BYTES = 48
+EVAL_CAP = 1000  # Centipawns. A forced mate counts as this.
+# Pairs are White's, then Black's. NaN is unknown.
+HEADER = np.dtype(
+    [
+        ("start", np.int64, FIELDS),
+        ("plies", np.int64),
+        ("ratings", np.float32, 2),
+        ("base", np.float32),  # Seconds, as is the increment.
+        ("increment", np.float32),
+        ("result", np.float32),  # White's score.
+        ("players", np.uint8, (2, NAME_BYTES)),
+        ("site", np.uint8, NAME_BYTES),
+        ("black_first", np.bool_),
+        ("has_bot", np.bool_),
+    ],
+    align=True,
+)
+
+
+def as_strings(padded: np.ndarray) -> np.ndarray:
+    """Names as bytes, in the encoding of the file that they came from."""
+    return np.ascontiguousarray(padded).view(f"S{NAME_BYTES}")[..., 0]
+
+
+def is_bullet(headers: np.ndarray) -> np.ndarray:
+    """Lichess's rule, which expects 40 moves. Ultrabullet counts too."""
+    return headers["base"] + 40 * headers["increment"] < 180
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers of several ranges, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
+@dataclass(frozen=True)
+class Games:
+    """The plies of all games lie end to end. An index into them also stands for the position before that ply."""
+
+    headers: np.ndarray
+    moves: np.ndarray  # uint16
+    evals: np.ndarray  # float16: White's centipawns after the move, within ±EVAL_CAP; or NaN.
+    clocks: np.ndarray  # float32: the mover's seconds after the move; or NaN.
+
+    def __len__(self) -> int:
+        return len(self.headers)
+
+    @functools.cached_property
+    def first(self) -> np.ndarray:
+        """The index of each game's first ply."""
+        return np.cumsum(self.headers["plies"]) - self.headers["plies"]
+
+    def locate(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The game of each ply, and how many plies it had before."""
+        game = np.searchsorted(self.first, index, side="right") - 1
+        return game, index - self.first[game]
+
+    def colour(self, game: np.ndarray, ply: np.ndarray) -> np.ndarray:
+        """0 where White is to move, and 1 where Black is."""
+        return (ply + self.headers["black_first"][game]) % 2
+
+    def clock_before(self, game: np.ndarray, ply: np.ndarray) -> np.ndarray:
+        """The mover's seconds. The clock after the move would tell how long it took."""
+        return np.where(ply >= 2, self.clocks[np.maximum(self.first[game] + ply - 2, 0)], np.nan)
+
+    def take(self, chosen: np.ndarray) -> "Games":
+        plies = ranges(self.first[chosen], self.headers["plies"][chosen])
+        return Games(self.headers[chosen], self.moves[plies], self.evals[plies], self.clocks[plies])
+
+    @classmethod
+    def empty(cls, games: int = 0, plies: int = 0) -> "Games":
+        unknown = (np.full(plies, np.nan, kind) for kind in (np.float16, np.float32))
+        headers = np.zeros(games, HEADER)
+        for field in ("ratings", "base", "increment", "result"):
+            headers[field] = np.nan
+        return cls(headers, np.zeros(plies, np.uint16), *unknown)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Games"]) -> "Games":
+        columns = zip(*((p.headers, p.moves, p.evals, p.clocks) for p in [cls.empty(), *parts]), strict=True)
+        return cls(*(np.concatenate(column, dtype=column[0].dtype) for column in columns))

@@ -1,0 +1,1 @@
+"""Train the human model of chess from PGN."""

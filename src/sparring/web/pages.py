@@ -1,0 +1,33 @@
+"""What every report shares: templates that escape their values, and figures as SVG that can stand inside a page."""
+
+import io
+import re
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+PAGES = jinja2.Environment(
+    loader=jinja2.PackageLoader("sparring.web"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+WIDTH = 9.0
+# Names stay text: they are neither drawn as outlines nor read as mathematics.
+STYLE: Any = {
+    "svg.fonttype": "none",
+    "text.parse_math": False,
+    "font.family": "sans-serif",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+def as_svg(figure: Any) -> Markup:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    return Markup(re.sub(r' xmlns(:xlink)?="[^"]*"', "", text.getvalue()[text.getvalue().index("<svg") :], count=2))
