@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sparring.cli.main import main
+from tests.chess_helpers import styled_games
 from tests.helpers import TINY
 
 SETTINGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
@@ -122,3 +123,31 @@ def test_what_a_game_prints_stays_out_of_the_json():
         done = subprocess.run([*command, *options], capture_output=True, text=True, cwd=Path(__file__).parents[2])
         assert json.loads(done.stdout)["games"] == 2
         assert "paying" in done.stderr
+
+
+def test_chess_commands(sparring):
+    Path("games.pgn").write_text(styled_games(6) + "1. e5 *")
+    small = ["--set", "network.blocks=1", "--minutes", 0.01]
+    status, out, _ = sparring("chess", "train", "games.pgn", "--out", "model", *small)
+    assert status == 0 and "of 5 of the 6 games" in out and "does not predict blunders" in out
+
+    status, out, _ = sparring("chess", "score", "--model", "model", "games.pgn", "--json")
+    found = json.loads(out)
+    assert (found["games"], found["positions"], found["skipped"]) == (6, 120, {"an illegal move": 1})
+    assert found["bins"]["1100"].keys() >= {"positions", "accuracy", "nll"} and found["blunder_accuracy"] is None
+    assert "half each" in sparring("chess", "score", "games.pgn")[1]
+
+    fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
+    answers = [
+        json.loads(sparring("chess", "predict", "--json", *words, "--rating", 1500)[1])
+        for words in ([fen, "--moves", "e2e4", "e7e5"], ["--moves", "e2e4,e7e5", *fen.split()])
+    ]
+    assert answers[0] == answers[1] and next(iter(answers[0]["moves"])) == "g1f3"
+    for words in (["predict", "8/8", "--rating", 1500], ["predict", fen, "--rating", 9000], ["score", "missing.pgn"]):
+        status, out, error = sparring("chess", *words)
+        assert (status, out, error.count("\n")) == (1, "", 1)
+
+
+def test_chess_predict_does_not_load_torch():
+    code = "import sparring, sys; sparring.chess_predict('startpos', 1500); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

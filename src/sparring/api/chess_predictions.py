@@ -20,7 +20,7 @@ _shipped = functools.cache(HumanModel.load)
 class ChessPrediction:
     moves: dict[str, float]  # Every legal move, likeliest first.
     blunder_probability: float | None  # None from a model whose games had no evaluations.
-    outcome: dict[str, float]  # For the player to move: win, draw and loss.
+    outcome: dict[str, float] | None  # The mover's win, draw and loss; None if the games had no results.
 
 
 def chess_predict(
@@ -59,7 +59,7 @@ def chess_predict(
     return ChessPrediction(
         moves={as_uci(move, is_black): chance for chance, move in chances},
         blunder_probability=float(found.blunder[0]) if human.card.blunders else None,
-        outcome={"win": win, "draw": draw, "loss": loss},
+        outcome={"win": win, "draw": draw, "loss": loss} if human.card.has_results else None,
     )
 
 

@@ -130,7 +130,7 @@ def _at_each_rating(contestant: Contestant, sample: Sample, ask: _Asker) -> dict
 
 def _blunders(model: HumanModel, sample: Sample, most: int, ask: _Asker, random: np.random.Generator) -> Figures | None:
     games, scale = sample.games, model.card.blunders
-    plies, true_rate = blunder_scores.balanced(games, sample.considered, max(most, 2), random)
+    plies, true_rate = blunder_scores.balanced(games, sample.considered, most, random)
     if not (scale and len(plies)):
         return None
     from_board = functools.partial(

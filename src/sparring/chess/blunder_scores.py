@@ -14,10 +14,10 @@ _EDGES = (0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6)
 
 
 def balanced(games: Games, plies: np.ndarray, most: int, random: np.random.Generator) -> tuple[np.ndarray, float]:
-    """Blunders and other moves in equal numbers; and the true share of blunders."""
+    """Up to `most` blunders and as many other moves; and the true share of blunders."""
     labels = blundered(games, *games.locate(plies))
     kinds = plies[labels == 1], plies[labels == 0]
-    size = min(most // 2, *map(len, kinds))
+    size = min(most, *map(len, kinds))
     chosen = np.concatenate([random.choice(kind, size, replace=False) for kind in kinds])
     return np.sort(chosen), len(kinds[0]) / max(sum(map(len, kinds)), 1)
 

@@ -18,7 +18,7 @@ from sparring.games.chess.games import Games
 from sparring.games.chess.notation import as_uci, legal_after
 
 _DEBIAN_GAMES = "/usr/games"  # Where Debian puts Stockfish. It is not on every user's path.
-_SECONDS_TO_START = 60
+_SECONDS_TO_START = 20
 
 
 def _words(command: str) -> list[str]:
@@ -27,7 +27,7 @@ def _words(command: str) -> list[str]:
     except ValueError as error:
         raise SparringError(f"The engine's command {command!r} cannot be read: {error}.") from error
     name = str(Path(words[0].strip('"')).expanduser()) if words else ""
-    if not (program := shutil.which(name) or shutil.which(name, path=os.pathsep.join([_DEBIAN_GAMES]))):
+    if not (program := shutil.which(name) or shutil.which(name, path=_DEBIAN_GAMES)):
         raise SparringError(f"There is no program {name!r} to run as an engine. Give its path, such as ./stockfish.")
     return [program, *words[1:]]
 

@@ -42,7 +42,7 @@ def _show(display: ProgressDisplay, progress: "Progress") -> None:
         parts.append(f"{progress.amount:,} {'games' if progress.phase == 'reading' else 'positions'}")
     if progress.loss is not None:
         left = datetime.timedelta(seconds=round(progress.seconds * (1 / max(progress.done, 1e-6) - 1)))
-        parts += [f"{progress.amount / progress.seconds:,.0f} a second", f"NLL {progress.loss:.3f}", f"{left} left"]
+        parts += [f"{progress.amount / progress.seconds:,.0f} a second", f"loss {progress.loss:.3f}", f"{left} left"]
     display.show(progress.done, ", ".join(parts), phase=progress.phase)
 
 
@@ -146,6 +146,5 @@ def predict(
         print(f"{move:<6}{chance:6.1%}")
     if found.blunder_probability is not None:
         print(f"The chance of a blunder is {found.blunder_probability:.1%}.")
-    print(
-        "For the player to move: " + ", ".join(f"{name} {chance:.0%}" for name, chance in found.outcome.items()) + "."
-    )
+    if found.outcome:
+        print("For the player to move: {win:.0%} win, {draw:.0%} draw, {loss:.0%} loss.".format(**found.outcome))

@@ -130,4 +130,6 @@ def _hint(key: str, known: set[str], events: Sequence[str]) -> str:
         return f"The game's events are: {', '.join(events) or 'none'}."
     misplaced = sorted(other for other in known if other.split(".")[-1] == key.split(".")[-1])
     close = misplaced or difflib.get_close_matches(key, sorted(known), n=1)
-    return f"Did you mean {' or '.join(close)}?" if close else "The keys are listed in docs/recipes.md."
+    return (
+        f"Did you mean {' or '.join(close)}?" if close else "The keys are listed in docs/recipes.md and docs/chess.md."
+    )

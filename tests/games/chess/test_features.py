@@ -84,6 +84,21 @@ def test_features_do_not_depend_on_the_batch_or_on_the_moves_to_come():
         assert alone[1:] == [bags[start : start + len(alone[1])] for bags in together[1:]]
 
 
+def test_no_feature_reads_memory_that_was_not_written(monkeypatch):
+    games, _ = read("".join(pgn_of(random_board(n, 60, fen)) for n, fen in enumerate(3 * STARTS)))
+    found = []
+    for byte in (0, 5, 255):
+
+        def stale(shape, dtype, byte=byte):
+            array = np.zeros(shape, dtype)
+            array.view(np.uint8)[:] = byte
+            return array
+
+        monkeypatch.setattr(np, "empty", stale)
+        found.append(bags_of(games, *games.locate(np.arange(len(games.moves)))))
+    assert found[0] == found[1] == found[2]
+
+
 def test_a_hidden_past_leaves_no_trace():
     for seed in range(10):
         board = random_board(seed, 30)

@@ -12,7 +12,7 @@ from pettingzoo.utils.conversions import parallel_to_aec
 class Counting(ParallelEnv):
     """For `rounds` steps, each player is paid its action: 0, 1 or 2."""
 
-    metadata = {"name": "counting", "is_parallelizable": True}  # noqa: RUF012
+    metadata = {"name": "counting", "is_parallelizable": True}
     render_mode = None
 
     def __init__(self, rounds=3, players=("a", "b")):

@@ -37,6 +37,7 @@ class HumanCard(Card):
     blunders: BlunderScale | None = BlunderScale()  # None if the games had too few evaluations to learn from.
     ratings: tuple[float, float] | None = None  # The range trained on; None if the games had no ratings.
     has_time_controls: bool = True
+    has_results: bool = True
     held_out_players: list[str] = []  # In lower case. No game of theirs was learned from.
 
 

@@ -32,7 +32,7 @@ NOBODY = 12  # A piece's code is its kind, plus 6 if it is the opponent's.
 GUARDED, LOOSE, HELD, TRADABLE, LOSING, HANGING, DANGERS = range(7)
 SURVEY = np.dtype(
     [
-        ("reach", np.int64, 64),  # This, the danger and the freedom are set only for occupied squares.
+        ("reach", np.int64, 64),  # This and the freedom are set only for occupied squares.
         ("code", np.int8, 64),
         ("danger", np.int8, 64),
         ("freedom", np.int8, 64),  # Safe squares to go to.
@@ -128,7 +128,7 @@ def _judge(board: Board, side: int, seen: np.void) -> None:
 @internal
 def survey(board: Board, seen: np.void) -> None:
     for square in range(64):
-        seen["code"][square] = NOBODY
+        seen["code"][square], seen["danger"][square] = NOBODY, GUARDED
     seen["pinned"] = seen["masks_queen"] = 0
     for side in range(2):
         own, other = (board.them, board.us) if side else (board.us, board.them)

@@ -1,6 +1,6 @@
 """What `chess train --set` can change."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -29,10 +29,14 @@ class Learning(Settings):
     weight_decay: Share = 0.02
 
 
+class Float32Compute(Compute):
+    precision: Literal["auto", "float32"] = "auto"
+
+
 class HumanRecipe(Settings):
     seed: Annotated[int, Field(ge=0)] = 0
     budget: Budget = Budget()
     games: Selection = Selection()
     network: Shape = Shape()
     learning: Learning = Learning()
-    compute: Compute = Compute()
+    compute: Float32Compute = Float32Compute()

@@ -31,7 +31,7 @@ class HumanRun(Checkpointed):
     seen: int = 0  # How far the order of examples has been followed, over all epochs.
     steps: int = 0  # Positions learned from.
     seconds: float = 0.0
-    losses: list[tuple[int, float]] = []  # Steps, and the mean surprise at the moves of the round that ended there.
+    losses: list[tuple[int, float]] = []  # Steps, and the mean loss on the moves of the round that ended there.
 
 
 def run_folder(path: Path) -> CheckpointFolder[HumanRun]:
@@ -51,6 +51,7 @@ def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard
         architecture=recipe.network,
         ratings=span,
         has_time_controls=not np.isnan(headers["base"]).all(),
+        has_results=not np.isnan(headers["result"]).all(),
         held_out_players=curriculum.held_out_players,
     )
 

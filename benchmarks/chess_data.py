@@ -1,0 +1,47 @@
+"""The Lichess games and Maia-1 files that the chess figures are measured on."""
+
+import csv
+import functools
+import os
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+
+from sparring.agents.chess.predictions import Guesses, batches_of, joined
+from sparring.chess.sample import Sample, sample_of
+from sparring.games.chess.games import Games, as_strings
+from sparring.games.chess.pgn import Reader
+from sparring.games.chess.pgn_files import zstd
+from sparring.training.threads import Threads
+from sparring.web.pages import STYLE
+
+DATA = Path(os.environ.get("SPARRING_DATA", "../shared")) / "chess"
+TRAIN, TEST, MAIA = DATA / "games/train.pgn.zst", DATA / "games/test.pgn.zst", DATA / "maia1"
+
+
+@functools.cache
+def scored_games() -> Sample:
+    return sample_of(Games.joined(list(Reader([TEST]))))
+
+
+def reference() -> tuple[Sample, list[dict[str, str]]]:
+    """The 36,000 published positions, and Maia-1's row for each."""
+    sample = scored_games()
+    sites = [site.decode() for site in as_strings(sample.games.headers["site"])]
+    first = dict(zip(sites, sample.games.first.tolist(), strict=True))
+    with zstd.open(MAIA / "test-predictions.tsv.zst", "rt") as file:
+        rows = {first[row["site"]] + int(row["ply"]): row for row in csv.DictReader(file, delimiter="\t")}
+    kept = np.isin(sample.plies, list(rows))
+    assert kept.sum() == len(rows), "The protocol here leaves out a published position."
+    return sample._replace(plies=sample.plies[kept], bins=sample.bins[kept]), [rows[ply] for ply in sorted(rows)]
+
+
+def ask(guess, games: Games, plies: np.ndarray, batch: int = 256) -> Guesses:
+    with Threads() as threads:
+        return joined(threads.map(functools.partial(guess, games), batches_of(plies, batch)))
+
+
+def save_figure(name: str, draw) -> None:
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}):
+        draw().savefig(Path(__file__).parents[1] / "docs" / "figures" / f"{name}.svg", metadata={"Date": None})
