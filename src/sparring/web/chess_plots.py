@@ -56,6 +56,8 @@ def by_rating(field: Sequence[Row], told: Mapping[str, Mapping[str, Row]]) -> Fi
         lines[f"as rating {level}"] = _line(
             axes, places, rows, color=matplotlib.colormaps["viridis"](shade), linewidth=1
         )
+    heights = np.concatenate([line.get_ydata() for line in lines.values()])
+    axes.set_ylim(heights.min() - 0.02, heights.max() + 0.02)
     axes.set(xlabel="players' rating", ylabel="moves matched", xticks=list(places.values())[:: 1 + len(places) // 14])
     return _with_legend(axes, lines)
 

@@ -12,7 +12,7 @@ Count = Annotated[int, Field(ge=1)]
 
 
 class Selection(Settings):
-    most_games: Count = 1_000_000  # Beyond this, the games are an even sample.
+    most_games: Count = 500_000  # Beyond this, the games are an even sample.
     games_per_player: Count = 1500
     held_out_players: Annotated[int, Field(ge=0)] = 100
     held_out_games: Annotated[float, Field(gt=0, le=0.5)] = 0.03  # For calibration and the reported figures.
