@@ -45,9 +45,18 @@ def tiny_run(tmp_path_factory, rush_demos):
     return sparring.train("microrts", tmp_path_factory.mktemp("run"), demos=rush_demos, settings=TINY)
 
 
+def _outside_data(name, what):
+    folder = Path(os.environ.get("SPARRING_DATA", "../shared")) / name
+    if not folder.is_dir():
+        pytest.skip(f"{what} are not in {folder}. Set SPARRING_DATA.")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def chess_data():
-    folder = Path(os.environ.get("SPARRING_DATA", "../shared")) / "chess"
-    if not folder.is_dir():
-        pytest.skip(f"The Lichess games and Maia networks are not in {folder}. Set SPARRING_DATA.")
-    return folder
+    return _outside_data("chess", "The Lichess games and Maia networks")
+
+
+@pytest.fixture(scope="session")
+def replay_data():
+    return _outside_data("sc2", "The StarCraft II replays")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sparring.records.limits import Limits
 from sparring.training.recipe_files import resolve_recipe
 
 ROOT = Path(__file__).parents[1]
@@ -24,8 +25,11 @@ def test_python_examples_run(code, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.parametrize("example", blocks("toml"), ids=lambda code: code[:20])
-def test_the_example_recipes_are_valid(game, example):
-    assert resolve_recipe(game.spec, [tomllib.loads(example)]).league.main_exploiters == 2
+def test_the_example_recipes_and_limits_are_valid(game, example):
+    if "sparring limits" in example:
+        assert Limits.model_validate(tomllib.loads(example)).orders[0].most == 22
+    else:
+        assert resolve_recipe(game.spec, [tomllib.loads(example)]).league.main_exploiters == 2
 
 
 def test_the_example_game_runs_as_a_script(tmp_path):

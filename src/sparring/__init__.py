@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sparring.errors import SparringError
 
 if TYPE_CHECKING:
+    from sparring.api.audits import audit
     from sparring.api.checks import check
     from sparring.api.chess_predictions import chess_predict
     from sparring.api.chess_runs import chess_train
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
 __all__ += [
+    "audit",
     "check",
     "chess_predict",
     "chess_score",
@@ -33,6 +35,7 @@ __all__ += [
 ]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
 _MODULES = {
+    "audit": "api.audits",
     "check": "api.checks",
     "chess_predict": "api.chess_predictions",
     "chess_score": "api.chess_scores",

@@ -6,23 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from sparring.cli.main import main
 from tests.chess_helpers import styled_games
 from tests.helpers import TINY
 
 SETTINGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
-
-
-@pytest.fixture
-def sparring(monkeypatch, capsys, tmp_path):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["sparring", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code or 0, *capsys.readouterr()
-
-    monkeypatch.chdir(tmp_path)
-    return run
 
 
 def test_record_then_train_then_match(sparring):

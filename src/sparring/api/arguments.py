@@ -13,8 +13,13 @@ def seeded(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
-def page_path(name: str | Path) -> Path:
+def output_path(name: str | Path, what: str, *suffixes: str) -> Path:
+    """Asking for a suffix keeps an input file, given in the wrong place, from being overwritten."""
     path = Path(name).expanduser()
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SparringError(f"The report's name must end in .html, as {path} does not.")
+    if path.suffix.lower() not in suffixes:
+        raise SparringError(f"The {what}'s name must end in {suffixes[0]}, as {path} does not.")
     return path
+
+
+def page_path(name: str | Path) -> Path:
+    return output_path(name, "report", ".html", ".htm")

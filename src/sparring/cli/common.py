@@ -58,6 +58,11 @@ def resumable() -> Iterator[None]:
         raise typer.Exit(_INTERRUPTED) from None
 
 
+def printable(text: str) -> str:
+    """File and player names are users' text: they must not break a line or steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def print_json(report: Any, *, keep_nulls: bool = True) -> None:
     fields = dataclasses.asdict(report)
     print(json.dumps({key: value for key, value in fields.items() if keep_nulls or value is not None}, indent=2))

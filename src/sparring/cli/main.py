@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from sparring.cli import check, chess, exploit, levels, match, rate, report, train
+from sparring.cli import audit, check, chess, exploit, levels, match, rate, report, train
+from sparring.cli.common import printable
 from sparring.errors import SparringError
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app = typer.Typer(
 )
 for command in (train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check):
     app.command()(command)
+app.command()(audit.audit)
 app.add_typer(chess.app, name="chess")
 
 
@@ -31,6 +33,5 @@ def main() -> None:
 
 
 def _complain(message: str, status: int) -> int:
-    # File and player names are users' text: they must not break the line or steer the terminal.
-    print("sparring:", "".join(c if c.isprintable() else repr(c)[1:-1] for c in message), file=sys.stderr)
+    print("sparring:", printable(message), file=sys.stderr)
     return status

@@ -117,14 +117,18 @@ class MicroRTS(Game):
         return NativeMatches(rules, count, record=options.record, slips=options.slips, entities=options.entities)
 
     def demonstrations(self, recording: Recording, entities: bool) -> Replays:
-        if not recording.game.startswith("microrts:") or tuple(recording.columns) != MOVE_COLUMNS:
-            raise SparringError(f"it is a recording of {recording.game!r}, not of microrts")
-        try:
-            rules = Rules.model_validate(recording.setup)
-        except ValidationError as error:
-            raise SparringError(f"its rules are damaged: {first_problem(error)}") from error
+        rules = recorded_rules(recording)
         # Fog changes what the agent is shown and nothing that happens, so any recording can be seen through it.
         return Replays(recording, rules.model_copy(update={"fog": self.rules.fog}), entities=entities)
+
+
+def recorded_rules(recording: Recording) -> Rules:
+    if not recording.game.startswith("microrts:") or tuple(recording.columns) != MOVE_COLUMNS:
+        raise SparringError(f"it is a recording of {recording.game!r}, not of microrts")
+    try:
+        return Rules.model_validate(recording.setup)
+    except ValidationError as error:
+        raise SparringError(f"its rules are damaged: {first_problem(error)}") from error
 
 
 def _needs_java(players: Sequence[str]) -> bool:

@@ -42,7 +42,7 @@ from sparring.games.protocol import Examples
 from sparring.jit import inlined, kernel
 from sparring.records.recording import Recording
 
-_LATER, _SEAT, _UNIT, _SOURCE, _KIND, _A, _B = range(7)
+LATER, SEAT, UNIT, SOURCE, KIND, A, B = range(7)
 _BROKEN = -1.0
 
 
@@ -81,7 +81,7 @@ class Replays:
         last = round(min(summary.seconds / SECONDS_PER_CYCLE, self._rules.max_cycles))
         until = last if stop_at is None else min(stop_at, last)
         count, payoff = _replay(arena, moves, until, out)
-        ends_alike = payoff == summary.payoff and moves[:, _LATER].sum() < last
+        ends_alike = payoff == summary.payoff and moves[:, LATER].sum() < last
         if payoff == _BROKEN or arena.heads["time"][0] != until or (until == last and not ends_alike):
             raise SparringError(f"game {game + 1} does not replay to its recorded result")
         return arena, Examples(*(column[:count] for column in out))
@@ -93,15 +93,15 @@ def _replay(arena: Arena, moves: np.ndarray, until: int, out: Examples) -> tuple
     match = match_at(arena, 0)
     count = row = previous = 0
     while match.head.time < until and not is_decided(match):
-        while row < len(moves) and previous + moves[row, _LATER] == match.head.time:
+        while row < len(moves) and previous + moves[row, LATER] == match.head.time:
             move, previous = moves[row], match.head.time
-            index = find_unit(match, move[_UNIT])
-            if index == NONE or match.units[index].owner != move[_SEAT] or move[_SEAT] < 0:
+            index = find_unit(match, move[UNIT])
+            if index == NONE or match.units[index].owner != move[SEAT] or move[SEAT] < 0:
                 return count, _BROKEN
-            if not append_order(match, index, move[_SOURCE], move[_KIND], move[_A], move[_B]):
+            if not append_order(match, index, move[SOURCE], move[KIND], move[A], move[B]):
                 return count, _BROKEN
             row += 1
-        if row < len(moves) and previous + moves[row, _LATER] < match.head.time:
+        if row < len(moves) and previous + moves[row, LATER] < match.head.time:
             return count, _BROKEN
         for index in range(match.head.units):
             unit = match.units[index]
@@ -148,9 +148,9 @@ def _label(match: Match, index: int, future: np.ndarray, previous: int, out: Exa
 def _acts_soon(match: Match, unit_id: int, future: np.ndarray, cycle: int) -> bool:
     """Whether the unit acts before a long wait would be half over."""
     for move in future:
-        cycle += move[_LATER]
+        cycle += move[LATER]
         if cycle > match.head.time + LONG_WAIT_CYCLES // 2:
             break
-        if move[_UNIT] == unit_id and WAIT < move[_KIND] <= ATTACK:
+        if move[UNIT] == unit_id and WAIT < move[KIND] <= ATTACK:
             return True
     return False

@@ -1,0 +1,73 @@
+"""A limits profile: how fast a player may give orders and react, and how much they see. See docs/formats.md."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError
+
+from sparring.errors import SparringError
+from sparring.records.files import first_problem
+from sparring.settings import Positive, Settings, Share
+
+SUFFIX = ".toml"
+PROFILES = Path(__file__).with_name("profiles")
+_VERSION = 1
+_MOST_BYTES = 1 << 16
+_HOUR = 3600
+
+
+class OrderCap(Settings):
+    seconds: Annotated[float, Field(gt=0, le=_HOUR)]
+    most: Annotated[int, Field(ge=1)]
+
+
+class Camera(Settings):
+    width: Positive  # In map cells.
+    height: Positive
+    outside_share: Share = 0.0  # Of aimed orders. People's screens differ, and some orders are aimed at icons.
+
+
+class Limits(Settings):
+    format: Literal["sparring limits"] = "sparring limits"
+    version: Literal[1] = 1
+    source: str = ""
+    reaction_seconds: Annotated[float, Field(ge=0, le=_HOUR)] = 0.0
+    orders: Annotated[list[OrderCap], Field(max_length=16)] = []
+    camera: Camera | None = None
+
+
+def read_limits(name: str | Path) -> Limits:
+    """A shipped profile by its name, or a file."""
+    shipped = {path.stem: path for path in PROFILES.glob(f"*{SUFFIX}")}
+    path = shipped.get(name.lower()) if isinstance(name, str) else None
+    path = path or Path(name).expanduser()
+    if not path.is_file():
+        raise SparringError(
+            f"There are no limits {str(name)!r}. Give a TOML file, or one of: {', '.join(sorted(shipped))}."
+        )
+    if path.stat().st_size > _MOST_BYTES:
+        raise SparringError(f"{path} is larger than the limit of {_MOST_BYTES >> 10} KiB for a limits profile.")
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise SparringError(f"{path} is not TOML in UTF-8: {error}") from error
+    if isinstance(version := fields.get("version"), int) and version > _VERSION:
+        raise SparringError(
+            f"{path} holds limits of version {version}; this release reads {_VERSION}. Upgrade sparring."
+        )
+    try:
+        limits = Limits.model_validate(fields)
+    except ValidationError as error:
+        raise SparringError(f"{path}: {first_problem(error)}") from error
+    if not (limits.orders or limits.reaction_seconds or limits.camera):
+        raise SparringError(f"{path} sets no limit: it needs [[orders]], reaction_seconds or [camera].")
+    return limits
+
+
+def as_toml(limits: Limits) -> str:
+    tables = [("", limits.model_dump(exclude={"orders", "camera"}))]
+    tables += [("[[orders]]\n", cap.model_dump()) for cap in limits.orders]
+    tables += [("[camera]\n", limits.camera.model_dump())] if limits.camera else []
+    return "\n".join(head + "".join(f"{k} = {json.dumps(v)}\n" for k, v in table.items()) for head, table in tables)

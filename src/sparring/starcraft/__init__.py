@@ -1,0 +1,1 @@
+"""Read a StarCraft II replay into an action log, without the game."""
