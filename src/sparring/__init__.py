@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sparring.api.ratings import rate
     from sparring.api.reports import report
     from sparring.api.runs import train
+    from sparring.api.serving import serve
     from sparring.games.protocol import Entities, Game, GameSpec, Matches, Options, Step
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
@@ -31,6 +32,7 @@ __all__ += [
     "match",
     "rate",
     "report",
+    "serve",
     "train",
 ]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
@@ -45,6 +47,7 @@ _MODULES = {
     "match": "api.matches",
     "rate": "api.ratings",
     "report": "api.reports",
+    "serve": "api.serving",
     "train": "api.runs",
 } | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "games.protocol")
 

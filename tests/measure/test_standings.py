@@ -5,6 +5,7 @@ from sparring.league.conduct import Conduct
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings
 from sparring.measure.nash import nash_mixture
+from sparring.measure.ratings import performance
 from sparring.measure.spacing import evenly_spaced
 
 
@@ -71,3 +72,9 @@ def test_conduct_lists_a_habit_and_not_noise():
     counts = np.random.default_rng(0).poisson([[1, 5, 3], [0, 5, 1]], (400, 2, 3))
     (found,) = Conduct().plus(("win", "walk", "bluff"), np.ones(400), counts).differences()
     assert (found.event, found.own, found.other) == ("bluff", *counts[:, :, 2].mean(0))
+
+
+def test_a_newcomer_who_scores_three_in_four_is_191_points_up():
+    # Odds of 3 are 400 * log10(3) points. The error is 400 / ln(10) / sqrt(4000 * 3 / 16), or 6.3.
+    elo, margin = performance(np.full(4000, 100.0), np.tile([1.0, 1, 1, 0], 1000))
+    assert (elo, margin) == pytest.approx((291, 1.96 * 6.34), abs=0.5)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 from pydantic import Field
 
 from sparring.agents.agent import Agent, Weights
@@ -11,10 +12,14 @@ from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weig
 from sparring.errors import SparringError
 from sparring.games.protocol import Game, GameSpec
 from sparring.games.settings import GameSettings
+from sparring.records.limits import NONE, Limits, name_of
+
+_NEVER = -1e4
 
 
 class AgentCard(Card):
     settings: GameSettings = GameSettings()
+    limits: Limits | None = None  # Those that it was trained under, and plays under unless told otherwise.
     architecture: Architecture
     temperature: float = Field(default=1.0, ge=1e-3, le=1e6)
 
@@ -27,12 +32,13 @@ def new_agent(architecture: Architecture, weights: Weights, temperature: float =
     return TorchAgent(architecture, weights, temperature)
 
 
-def save_agent(agent: Agent, game: Game, folder: Path) -> None:
+def save_agent(agent: Agent, game: Game, folder: Path, *, is_free: bool = False) -> None:
     card = AgentCard(
         game=game.spec.name,
         variant=game.spec.variant,
         interface=game.spec.interface,
         settings=game.settings,
+        limits=None if is_free else game.spec.limits,
         architecture=agent.architecture,
         temperature=agent.temperature,
     )
@@ -49,16 +55,35 @@ def load_agent(folder: Path, spec: GameSpec) -> Agent:
     card = read_card(folder)
     shape = card.architecture
     fits = (card.interface, shape.observation_size, shape.heads) == (spec.interface, spec.observation_size, spec.heads)
-    if not fits or (shape.entities and shape.entities.layout != spec.entities):
+    is_part = card.interface == spec.extends and shape.observation_size <= spec.observation_size
+    if not (fits or is_part) or (shape.entities and shape.entities.layout != spec.entities):
         raise SparringError(f"{folder} was trained on {card.game} ({card.interface}) and cannot play {spec.name}.")
     with weights_in(folder) as weights:
-        return new_agent(shape, weights, card.temperature)
+        return new_agent(*((shape, weights) if fits else _extended(shape, weights, spec)), card.temperature)
 
 
-def find_champion(spec: GameSpec) -> Path:
-    cards = {path.parent: read_card_as(Card, path.parent) for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))}
-    for folder, card in cards.items():
-        if (card.interface, card.variant) == (spec.interface, spec.variant):
-            return folder
-    games = ", ".join(card.game for card in cards.values())
-    raise SparringError(f"There is no champion for {spec.name}. There are champions for: {games}.")
+def _extended(shape: Architecture, weights: Weights, spec: GameSpec) -> tuple[Architecture, Weights]:
+    """The same policy in a larger interface: it ignores the new observations, and never takes the new actions."""
+    at = [shape.actions] * (spec.actions - shape.actions)
+    wider = {
+        "weights.0": np.pad(weights["weights.0"], [(0, spec.observation_size - shape.observation_size), (0, 0)]),
+        "head.weight": np.insert(weights["head.weight"], at, 0, axis=0),
+        "head.bias": np.insert(weights["head.bias"], at, _NEVER),
+    }
+    return shape.model_copy(update={"observation_size": spec.observation_size, "heads": spec.heads}), weights | wider
+
+
+def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
+    """One for the game itself comes before one for many of its variants."""
+    folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]
+    cards = {folder: read_card(folder) for folder in folders if read_card_as(Card, folder).game != "chess"}
+    for variant in (spec.variant, spec.wider_variant):
+        for folder, card in cards.items():
+            if card.variant == variant and (card.limits or Limits()).is_like(limits or Limits()):
+                return folder
+
+    def title(game: str, limits: Limits | None) -> str:
+        return game if name_of(limits) == NONE else f"{game} under {name_of(limits)} limits"
+
+    games = "; ".join(title(card.game, card.limits) for card in cards.values())
+    raise SparringError(f"There is no champion for {title(spec.name, limits)}. There are champions for: {games}.")

@@ -7,8 +7,8 @@ import numpy as np
 from sparring.errors import SparringError
 
 
-def seeded(seed: int) -> np.random.Generator:
-    if seed < 0:
+def seeded(seed: int | None) -> np.random.Generator:
+    if seed is not None and seed < 0:
         raise SparringError(f"The seed cannot be negative, as {seed} is.")
     return np.random.default_rng(seed)
 

@@ -15,7 +15,6 @@ from sparring.records.rows import write_csv
 
 _OF_GAME = ("file", "number", "date", "map", "version")
 _OF_PLAYER = (*PARTICULARS, "computer", *MEASURES)
-_SHARED = [kind for kind in log.KINDS if kind != "camera"]
 _ACTIONS_AT_ONCE = 1 << 16
 
 
@@ -24,13 +23,13 @@ def write_players(path: Path, games: Sequence[Row], has_limits: bool) -> None:
         yield from (game[column] for column in _OF_GAME)
         yield slot
         yield from (player[column] for column in _OF_PLAYER)
-        yield from ((player["shares"] or {}).get(kind) for kind in _SHARED)
+        yield from ((player["shares"] or {}).get(kind) for kind in log.KINDS)
         yield from ((player["tells"] or {}).get(name, {}).get("value") for name in TELLS)
         yield from ((player[among] or {}).get("effective_apm") for among in ("among_pros", "among_league"))
         if has_limits:
             yield len(player["violations"]) if "violations" in player else None
 
-    columns = [*_OF_GAME, "slot", *_OF_PLAYER, *(f"{kind.replace(' ', '_')}_share" for kind in _SHARED), *TELLS]
+    columns = [*_OF_GAME, "slot", *_OF_PLAYER, *(f"{kind.replace(' ', '_')}_share" for kind in log.KINDS), *TELLS]
     columns += ["effective_apm_among_pros", "effective_apm_among_league", *["violations"] * has_limits]
     write_csv(path, columns, (cells(game, *seat) for game in games for seat in enumerate(game["players"], 1)))
 

@@ -58,7 +58,7 @@ def levels(
     with Threads() as threads:
         tournament = Tournament(loaded, threads, random, state.recipe.rollout.cutoff_seconds)
         chosen = _choose(tournament, agents, best, count, games)
-        results, players = Payoffs(), [Player(name, agents[name]) for name in chosen]
+        results, players = Payoffs(), [Player(name, agents[name], limits=loaded.spec.limits) for name in chosen]
         tournament.fill(results, [pair for gap in (1, 2) for pair in zip(players[gap:], players, strict=False)], games)
     standings, rows = Standings(chosen, results, chosen[0]), []
     for level, (name, elo, margin) in enumerate(
@@ -83,7 +83,7 @@ def _choose(tournament: Tournament, agents: dict[str, Agent], best: str, count: 
     """Rate everyone roughly; then, twice, play more games between near equals, which say the most."""
     results, names = Payoffs(), list(agents)
     for share in (0.05, 0.15, 0.3):
-        players = [Player(name, agents[name]) for name in names]
+        players = [Player(name, agents[name], limits=tournament.game.spec.limits) for name in names]
         tournament.fill(results, round_robin(players, _SCOUTING_PAIRS_EACH * len(players)), max(2, int(share * games)))
         ratings = dict(zip(names, Standings(names, results, best).ratings.elo.tolist(), strict=True))
         names = sorted(names, key=ratings.__getitem__)

@@ -14,6 +14,7 @@ from sparring.api.recordings import save_recordings, writable_folder
 from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.play.contest import Result, paired_fixtures, play_contest
+from sparring.records.limits import read_limits
 from sparring.training.recipe_files import flatten, read_recipe_file
 from sparring.training.threads import one_thread_each
 from sparring.training.tournament import score_of
@@ -65,6 +66,7 @@ def match(
     seed: int = 0,
     record: str | Path | None = None,
     slips: float = 0.0,
+    limits: str | Path | None = None,
     recipe: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     on_game: Callable[[], None] | None = None,
@@ -72,14 +74,15 @@ def match(
     """Play A against B. Each pair of games has one seed, played once from each side.
 
     `record` is a folder to add recordings to. `slips` is the share of both sides' actions that go astray. Of `recipe`
-    and `settings`, the `game` table applies; by default it is a trained player's own.
+    and `settings`, the `game` table applies; by default it is a trained player's own, as are `limits`.
     """
     check_count("number of games", games, 1, MAX_GAMES)
     if not 0 <= slips <= 1:
         raise SparringError(f"The share of slips must be from 0 to 1, not {slips}.")
     random = seeded(seed)
-    loaded = load_game_for(game, [str(a), str(b)], game_layers(recipe, settings))
-    fixtures = paired_fixtures(find_player(loaded, str(a)), find_player(loaded, str(b)), games, random)
+    given = None if limits is None else read_limits(limits)
+    loaded = load_game_for(game, [str(a), str(b)], game_layers(recipe, settings), given)
+    fixtures = paired_fixtures(find_player(loaded, str(a), given), find_player(loaded, str(b), given), games, random)
     folder = None if record is None else writable_folder(Path(record).expanduser())
     results: list[Result] = []
     recordings, warnings = [], []

@@ -10,41 +10,75 @@ from typing import Any
 from sparring.agents.agent import Agent, Following
 from sparring.agents.files import CARD_FILE
 from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
-from sparring.agents.storage import find_champion, load_agent, read_card
+from sparring.agents.storage import AgentCard, find_champion, load_agent, read_card
 from sparring.errors import SparringError
 from sparring.games import bots
+from sparring.games.limited import under_limits
 from sparring.games.names import split_parameters
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
 from sparring.play.table import Player
+from sparring.records.limits import Limits, read_limits
 from sparring.training.recipe_files import flatten, game_settings
 from sparring.training.run_folder import RunFolder
 
-NASH = "nash:"
+NASH, CHAMPION = "nash:", "champion"
 _log = logging.getLogger(__name__)
 
 
-def load_game_for(game: str | Game, players: Sequence[str], layers: Sequence[Mapping[str, Any]]) -> Game:
-    """With the `game` settings that the first trained player was trained under, unless the layers say otherwise."""
+def load_game_for(
+    game: str | Game, players: Sequence[str], layers: Sequence[Mapping[str, Any]], limits: Limits | None = None
+) -> Game:
+    """With the settings and limits that the first trained player was trained under, unless others are given."""
     trained: dict[str, Any] = {}
     if isinstance(game, str) and game.strip().lower().startswith("pettingzoo:"):
-        for path in (_path_and_parameters(name)[0] for name in reversed(players)):
-            if (path / CARD_FILE).is_file() or RunFolder(path).exists():
-                card = read_card(path if (path / CARD_FILE).is_file() else RunFolder(path).best_agent_folder())
-                # A range that was measured on another variant says nothing of this one.
-                left_out = {"workers"} if card.game == game.strip() else {"workers", "payoff_range"}
-                trained = card.settings.model_dump(exclude=left_out)
-    return load_game(game, game_settings([flatten(trained, "game."), *layers]))
+        for card in filter(None, map(_card_of, reversed(players))):
+            # A range that was measured on another variant says nothing of this one.
+            left_out = {"workers"} if card.game == game.strip() else {"workers", "payoff_range"}
+            trained = card.settings.model_dump(exclude=left_out)
+    loaded = load_game(game, game_settings([flatten(trained, "game."), *layers]))
+    return under_limits(loaded, limits_for(loaded, players, limits))
 
 
-def find_player(game: Game, name: str) -> Player:
-    """A name comes before a folder of that name; write `./champion` for the folder."""
+def limits_for(game: Game, players: Sequence[str], given: Limits | None) -> Limits | None:
+    """What the game must be able to enforce."""
+    if given is not None and not given.is_empty:
+        return given
+    names = (name for name in players if name != "random" and not game.has_player(name))
+    cards = (read_card(_champion(game, name, given)) if _is_champion(name) else _card_of(name) for name in names)
+    return next((given or card.limits for card in cards if card and card.limits), None)
+
+
+def _card_of(name: str) -> AgentCard | None:
+    path = _path_and_parameters(name)[0]
+    if (path / CARD_FILE).is_file():
+        return read_card(path)
+    return read_card(RunFolder(path).best_agent_folder()) if RunFolder(path).exists() else None
+
+
+def _is_champion(name: str) -> bool:
+    return name.partition(":")[0] == CHAMPION
+
+
+def _champion(game: Game, name: str, limits: Limits | None) -> Path:
+    trained_under = name.partition(":")[2]
+    return find_champion(game.spec, read_limits(trained_under) if trained_under else limits)
+
+
+def _binding(folder: Path, given: Limits | None) -> Limits | None:
+    own = read_card(folder).limits
+    return own if given is None or (given.is_empty and own is None) else given
+
+
+def find_player(game: Game, name: str, limits: Limits | None = None) -> Player:
+    """A name comes before a folder of that name; write `./champion` for the folder. Limits bind only trained agents."""
     if name == "random":
         return Player(name, RandomPolicy())
-    if name == "champion":
-        return Player(name, load_agent(find_champion(game.spec), game.spec))
+    if _is_champion(name):
+        folder = _champion(game, name, limits)
+        return Player(name, load_agent(folder, game.spec), limits=_binding(folder, limits))
     if game.has_player(name):
         return Player(name)
     if name.startswith(bots.PREFIX):
@@ -58,7 +92,8 @@ def find_player(game: Game, name: str) -> Player:
                 raise SparringError(f"The players of {path} have not been rated yet. Run `sparring rate` on it.")
             shares = Standings.of(league).nash()
             agents = [_open(game, name, run.agent_folder(member), parameters) for member in shares]
-            return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)))
+            bound = _binding(run.best_agent_folder(), limits)
+            return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)), limits=bound)
         # The league moves an agent away from every level that it imitated.
         member = league.frozen("main")[0] if "rating" in parameters else best_snapshot(league, state.recipe.league)
         folder = run.agent_folder(member.name)
@@ -73,7 +108,7 @@ def find_player(game: Game, name: str) -> Player:
         raise SparringError(
             f"Unknown player {name!r}. Use {known}, python:MODULE:FUNCTION, or a run's or an agent's folder."
         )
-    return Player(name, _open(game, name, folder, parameters))
+    return Player(name, _open(game, name, folder, parameters), limits=_binding(folder, limits))
 
 
 def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from sparring.agents.storage import load_agent
+from sparring.agents.storage import load_agent, read_card
 from sparring.api.arguments import seeded
 from sparring.api.matches import MAX_GAMES, check_count
 from sparring.api.trust import require_trust, trust
 from sparring.errors import SparringError
+from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
 from sparring.league.payoffs import Payoffs
@@ -42,7 +43,7 @@ def game_of(state: RunState, game: str | Game | None) -> Game:
         raise SparringError(f"This run's game, {state.game}, was given as an object. Give it again, as `game`.")
     if game is None:
         require_trust(state.game, "--game")
-    loaded = load_game(game or state.game, state.recipe.game)
+    loaded = under_limits(load_game(game or state.game, state.recipe.game), state.limits)
     trust(loaded.spec.name)
     if loaded.spec.variant != state.variant:
         raise SparringError(f"This is a run of {state.game}, and {loaded.spec.name} now plays differently.")
@@ -50,7 +51,8 @@ def game_of(state: RunState, game: str | Game | None) -> Game:
 
 
 def players_of(folder: RunFolder, game: Game, names: Sequence[str], prefix: str = "") -> list[Player]:
-    return [Player(prefix + name, load_agent(folder.agent_folder(name), game.spec)) for name in names]
+    paths = {prefix + name: folder.agent_folder(name) for name in names}
+    return [Player(name, load_agent(path, game.spec), limits=read_card(path).limits) for name, path in paths.items()]
 
 
 def rate(

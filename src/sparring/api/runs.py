@@ -11,8 +11,10 @@ from sparring.api.players import NASH, find_player
 from sparring.api.reports import report
 from sparring.api.trust import require_trust, trust
 from sparring.errors import SparringError
+from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
+from sparring.records.limits import Limits, name_of, read_limits
 from sparring.training.blueprint import design
 from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
@@ -50,6 +52,7 @@ def train(
     *,
     recipe: str | Path | None = None,
     demos: str | Path | Sequence[str | Path] | None = None,
+    limits: str | Path | None = None,
     minutes: float | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -68,6 +71,7 @@ def train(
     stored = folder.read_if_started()
     same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
+    loaded = under_limits(loaded, _limits_of_run(folder, stored, limits))
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
     for name in () if is_given or not stored else state.recipe.measure.opponents:
@@ -103,6 +107,15 @@ def train(
     )
 
 
+def _limits_of_run(folder: RunFolder, stored: RunState | None, name: str | Path | None) -> Limits | None:
+    given = None if name is None else read_limits(name)
+    if stored is None:
+        return None if given is None or given.is_empty else given
+    if given is not None and not given.is_like(stored.limits or Limits()):
+        raise SparringError(f"{folder.path} was started with other limits: {name_of(stored.limits)}. {_ADVICE}")
+    return stored.limits
+
+
 def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) -> tuple[RunState, Demos | None]:
     spec = game.spec
     # The style that a game's defaults start from is one of its own demos'.
@@ -115,6 +128,7 @@ def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) ->
         payoff_range=spec.payoff_range,
         recipe=recipe,
         architecture=architecture,
+        limits=spec.limits,
         demos=names,
         styles=demos.styles if demos else [],
     )

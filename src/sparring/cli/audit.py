@@ -40,7 +40,7 @@ def audit(
     rule: Annotated[str, typer.Option(metavar="game|scelight", help="How APM and its peak are counted.")] = "game",
     peaks: Annotated[int, typer.Option(metavar="N", help="List the actions of each player's N highest peaks.")] = 0,
     limits: Annotated[
-        str | None, typer.Option(metavar="pro|FILE", help="List violations of these limits; any gives exit status 3.")
+        str | None, typer.Option(metavar="NAME|FILE", help="List violations of these limits; any gives exit status 3.")
     ] = None,
     fit_limits: Annotated[Path | None, _file_option("Write the limits that the audited people keep, as TOML.")] = None,
     quantile: Annotated[float, typer.Option(help="The share of people's games that keep a fitted limit.")] = 0.95,

@@ -25,6 +25,10 @@ Seed = Annotated[int, typer.Option(help="Decides everything that is drawn at ran
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
 ]
+LimitsName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|FILE", help="Human limits for trained agents: none, alphastar, pro or a TOML file."),
+]
 GameRecipe = Annotated[str | None, typer.Option(metavar="FILE", help="A recipe, for its game table.")]
 RunsGame = Annotated[str | None, typer.Option(help="The run's game, if it has moved or is someone else's code.")]
 

@@ -13,6 +13,7 @@ from sparring.cli.common import (
     Changes,
     GameName,
     GameRecipe,
+    LimitsName,
     Seed,
     describe_score,
     parse_changes,
@@ -30,6 +31,7 @@ def match(
     record: Annotated[Path | None, typer.Option(metavar="DIR", help="Add recordings to this folder.")] = None,
     slips: Annotated[float, typer.Option(help="The share of actions that go astray, for more varied demos.")] = 0.0,
     recipe: GameRecipe = None,
+    limits: LimitsName = None,
     settings: Changes = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -51,6 +53,7 @@ def match(
             record=record,
             slips=slips,
             recipe=recipe,
+            limits=limits,
             settings=parse_changes(settings),
             on_game=count_game,
         )

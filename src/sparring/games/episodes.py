@@ -54,6 +54,9 @@ class Episode(abc.ABC):
     def parts_for(self, seat: int, move: Move) -> Sequence[int]:
         return move
 
+    def describe(self, seat: int) -> tuple[str, dict[int, str]] | None:
+        return None
+
     def shown(self, seat: int, move: Move) -> Any:
         """A move as JSON, in the game's own terms."""
         return [seat, *move]
@@ -168,6 +171,9 @@ class EpisodeMatches(Matches):
         place = self._places[match]
         actions = [place.episode.shown(seat, move) for seat, move in place.rows()]
         return crash(self._spec.name, problem, place.seed, actions, details)
+
+    def describe(self, match: int, seat: int) -> tuple[str, dict[int, str]] | None:
+        return self._places[match].episode.describe(seat)
 
     def moves(self, match: int) -> np.ndarray:
         place = self._places[match]

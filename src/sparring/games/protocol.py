@@ -14,6 +14,7 @@ import numpy as np
 from sparring.errors import SparringError
 from sparring.games.settings import GameSettings
 from sparring.records.decision_log import DecisionLog
+from sparring.records.limits import Limits
 from sparring.records.recording import Recording
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ class GameSpec:
     strategy_events: tuple[str, ...] = ()  # The events whose order and presence make up a strategy.
     random_openings: bool = False  # If games are meant to differ, a repeat of one is no further evidence.
     has_slips: bool = False  # Whether it follows `Options.slips`.
+    limits: Limits | None = None  # Those that an agent is trained under, in a game that can enforce any.
+    extends: str = ""  # An interface whose observations and actions are the first of this one's.
+    wider_variant: str = ""  # That of a champion for many variants, this one among them.
     decision_cost: float = (
         0.0  # Seconds of computing, roughly. A slow game gets smaller rollouts, each used several times.
     )
@@ -135,6 +139,10 @@ class Matches(abc.ABC):
         `actions` is [decisions] for a game with one head, and otherwise [decisions, heads].
         """
 
+    def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
+        """In a game whose spec has limits, give each side its own, or none, for the next matches in these places."""
+        raise NotImplementedError
+
     def start_many(self, matches: np.ndarray, seeds: np.ndarray, players: Sequence[str | None]) -> None:
         for match, seed in zip(matches.tolist(), seeds.tolist(), strict=True):
             self.start(match, seed, players)
@@ -150,6 +158,10 @@ class Matches(abc.ABC):
     def warnings(self) -> list[str]:
         """Anything that went wrong in play and bears on the results."""
         return []
+
+    def describe(self, match: int, seat: int) -> tuple[str, dict[int, str]] | None:
+        """For a person: what the seat can see, as text, and the names of its legal actions."""
+        return None
 
     def moves(self, match: int) -> np.ndarray:
         """The int32 table [moves, move_columns] of a recorded match that has just ended."""
@@ -170,6 +182,10 @@ class Game(abc.ABC):
     @abc.abstractmethod
     def matches(self, count: int, options: Options) -> Matches:
         """`count` empty places."""
+
+    def under(self, limits: Limits) -> "Game | None":
+        """This game with limits, if it enforces them itself."""
+        return None
 
     def count_for(self, count: int, players: Sequence[str]) -> int:
         """How many matches to run side by side, when `count` are wanted with these own players."""

@@ -53,6 +53,9 @@ class _Recorder(Matches):
     def warnings(self) -> list[str]:
         return self._inner.warnings
 
+    def describe(self, match: int, seat: int) -> tuple[str, dict[int, str]] | None:
+        return self._inner.describe(match, seat)
+
     def moves(self, match: int) -> np.ndarray:
         return np.array(self._rows[match], np.int32)
 

@@ -8,6 +8,7 @@ from sparring.measure.scores import Z_95
 
 _ELO_PER_LOGIT = 400 / np.log(10)
 _PRIOR_ELO = 1000  # The spread of a weak prior, which keeps an unbeaten player's rating finite.
+_NEWCOMER_ELO = 600
 _PRIOR_GAMES = 4  # Of coin flips, in the estimate of how much results vary.
 
 
@@ -44,3 +45,14 @@ def fit_ratings(points: np.ndarray, games: np.ndarray, squares: np.ndarray, zero
     dispersion = (max(residual.sum(), 0) + _PRIOR_GAMES / 2) / (variance.sum() + _PRIOR_GAMES / 2)
     error[free] = np.linalg.inv((information / min(dispersion, 4.0) + prior)[free][:, free]).diagonal().clip(0) ** 0.5
     return Ratings(strength * _ELO_PER_LOGIT, Z_95 * error * _ELO_PER_LOGIT)
+
+
+def performance(opponents: np.ndarray, scores: np.ndarray) -> tuple[float, float]:
+    """A newcomer's rating from games against rated players, and half of its 95% interval. The prior is their mean."""
+    elo = opponents.mean() + _NEWCOMER_ELO * np.linspace(-6, 6, 2401)
+    gaps = (elo[:, None] - opponents) / _ELO_PER_LOGIT
+    belief = -np.logaddexp(0, -gaps) @ scores - np.logaddexp(0, gaps) @ (1 - scores)
+    belief -= ((elo - opponents.mean()) / _NEWCOMER_ELO) ** 2 / 2
+    weights = np.exp(belief - belief.max())
+    mean = np.average(elo, weights=weights)
+    return float(mean), float(Z_95 * np.average((elo - mean) ** 2, weights=weights) ** 0.5)

@@ -119,7 +119,7 @@ class Actor:
         Against itself the learner learns from both sides. Any other opponent keeps its weights for the whole match.
         """
         self._latest.agent = agent
-        own = Player(name, self._latest)
+        own = Player(name, self._latest, limits=self._spec.limits)
         self._carry_over()
         quota, events = self._rows + self._brief.decisions, len(self._spec.events)
         outcomes = [Outcomes(np.zeros(0, object), np.zeros(0), np.zeros(0, bool), np.zeros((0, 2, events)))]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.games.protocol import GameSpec, Matches, Step
+from sparring.records.limits import Limits
 
 _POLICIES_BEFORE_PRUNING = 32
 
@@ -15,10 +16,13 @@ class Player(NamedTuple):
     name: str
     policy: Policy | None = None  # None for a mixture, or for one of the game's own players, which the name identifies.
     mixture: tuple[tuple[float, Policy], ...] = ()  # One of these, drawn with its chance, plays each whole game.
+    limits: Limits | None = None  # They bind only in a game whose spec has some.
 
     @property
     def components(self) -> list[tuple[float, "Player"]]:
-        return [(chance, Player(self.name, policy)) for chance, policy in self.mixture] or [(1.0, self)]
+        return [(chance, Player(self.name, policy, limits=self.limits)) for chance, policy in self.mixture] or [
+            (1.0, self)
+        ]
 
     def drawn(self, count: int, random: np.random.Generator) -> list["Player"]:
         if not self.mixture:
@@ -39,6 +43,8 @@ class Table:
         self._policies: dict[int, Policy] = {}  # By `id`, which is unique for as long as they are kept here.
 
     def seat(self, places: np.ndarray, seeds: np.ndarray, players: Sequence[Player]) -> None:
+        if self._spec.limits is not None:
+            self.matches.bind(places, [player.limits for player in players])
         self.matches.start_many(places, seeds, [None if player.policy else player.name for player in players])
         self._policy_ids[places] = [id(player.policy) for player in players]
         for policy in (player.policy for player in players if player.policy):

@@ -13,6 +13,8 @@ from sparring.settings import Positive, Settings, Share
 
 SUFFIX = ".toml"
 PROFILES = Path(__file__).with_name("profiles")
+NONE = "none"
+MOST_CAPS = 16
 _VERSION = 1
 _MOST_BYTES = 1 << 16
 _HOUR = 3600
@@ -20,7 +22,7 @@ _HOUR = 3600
 
 class OrderCap(Settings):
     seconds: Annotated[float, Field(gt=0, le=_HOUR)]
-    most: Annotated[int, Field(ge=1)]
+    most: Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Camera(Settings):
@@ -33,19 +35,36 @@ class Limits(Settings):
     format: Literal["sparring limits"] = "sparring limits"
     version: Literal[1] = 1
     source: str = ""
-    reaction_seconds: Annotated[float, Field(ge=0, le=_HOUR)] = 0.0
-    orders: Annotated[list[OrderCap], Field(max_length=16)] = []
+    reaction_seconds: Annotated[float, Field(ge=0, le=10)] = 0.0
+    click_error: Annotated[float, Field(ge=0, le=1000)] = 0.0  # The standard deviation along each axis, in cells.
+    orders: Annotated[tuple[OrderCap, ...], Field(max_length=MOST_CAPS, strict=False)] = ()
     camera: Camera | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.is_like(Limits())
+
+    def is_like(self, other: "Limits") -> bool:
+        return self.model_dump(exclude={"source"}) == other.model_dump(exclude={"source"})
+
+
+def name_of(limits: Limits | None) -> str:
+    if limits is None or limits.is_empty:
+        return NONE
+    shipped = (path.stem for path in PROFILES.glob(f"*{SUFFIX}") if read_limits(path).is_like(limits))
+    return next(shipped, "a file's")
 
 
 def read_limits(name: str | Path) -> Limits:
     """A shipped profile by its name, or a file."""
+    if isinstance(name, str) and name.lower() == NONE:
+        return Limits()
     shipped = {path.stem: path for path in PROFILES.glob(f"*{SUFFIX}")}
     path = shipped.get(name.lower()) if isinstance(name, str) else None
     path = path or Path(name).expanduser()
     if not path.is_file():
         raise SparringError(
-            f"There are no limits {str(name)!r}. Give a TOML file, or one of: {', '.join(sorted(shipped))}."
+            f"There are no limits {str(name)!r}. Give a TOML file, or one of: {', '.join(sorted([NONE, *shipped]))}."
         )
     if path.stat().st_size > _MOST_BYTES:
         raise SparringError(f"{path} is larger than the limit of {_MOST_BYTES >> 10} KiB for a limits profile.")
@@ -61,7 +80,7 @@ def read_limits(name: str | Path) -> Limits:
         limits = Limits.model_validate(fields)
     except ValidationError as error:
         raise SparringError(f"{path}: {first_problem(error)}") from error
-    if not (limits.orders or limits.reaction_seconds or limits.camera):
+    if limits.is_empty:
         raise SparringError(f"{path} sets no limit: it needs [[orders]], reaction_seconds or [camera].")
     return limits
 

@@ -3,6 +3,7 @@
 Several starting points race for the first part of the budget, and the one that does best takes the rest.
 """
 
+import functools
 import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -68,12 +69,13 @@ def train_best_response(
             on_progress(min(done, 1.0), float(latest.mean()) if len(latest) else None)
     seconds, name = time.monotonic() - began, max(learners, key=lambda name: _lately(scores[name]))
     tournament, count = Tournament(game, workers, random), 2 * int(np.clip(_MEASURING_SHARE * games, *_GAMES) / 2)
+    exploiter = functools.partial(Player, _EXPLOITER, limits=game.spec.limits)
     agent = max(
         (learners[name].agent.at_temperature(temperature) for temperature in _TEMPERATURES),
-        key=lambda candidate: tournament.score(Player(_EXPLOITER, candidate), target, count // 2).score,
+        key=lambda candidate: tournament.score(exploiter(candidate), target, count // 2).score,
     )
-    before = tournament.score(Player(_EXPLOITER, starts[name]), target, count)
-    (results,) = tournament.play([(Player(_EXPLOITER, agent), target)], count, record=True)
+    before = tournament.score(exploiter(starts[name]), target, count)
+    (results,) = tournament.play([(exploiter(agent), target)], count, record=True)
     return BestResponse(agent, name, steps, seconds, before, score_of(game, results), results)
 
 

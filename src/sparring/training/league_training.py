@@ -31,7 +31,7 @@ def open_league(session: Session, clones: dict[str, Agent]) -> None:
     for style, clone in clones.items():
         # A clone's doubts are not its model's mistakes: sampled coolly, it plays more like the player it imitates.
         anchor = clone.at_temperature(recipe.imitation.anchor_temperature)
-        save_agent(anchor, game, folder.agent_folder(anchors[style].name))
+        save_agent(anchor, game, folder.agent_folder(anchors[style].name), is_free=True)
     style = recipe.imitation.start_from or next(iter(clones), "")
     start = clones[style] if clones else new_agent(session.state.architecture, session.new_network().arrays())
     for main in league.learners("main"):
@@ -44,7 +44,7 @@ def open_league(session: Session, clones: dict[str, Agent]) -> None:
         if learner.role != "main":
             league.restart(learner, schedule.fresh_start(league, session.random))
         learner.bonus = _bonus(session, learner)
-    first_main = Player(league.frozen("main")[0].name, start)
+    first_main = Player(league.frozen("main")[0].name, start, limits=game.spec.limits)
     session.state.history = [league_measures.against_fixed_opponents(session, first_main, final=False)]
     session.state.league, session.state.league_began = league, session.spent
     session.saved = {}
@@ -137,7 +137,7 @@ class LeagueTraining:
         if member.role == "main":
             session.log("anchors", {anchor.name: league.score(member, anchor) for anchor in league.frozen("anchor")})
             session.log("league", {"players": len(league.members), "worst_case": selection.worst_case(league, member)})
-            self._mark_progress(Player(name, agent))
+            self._mark_progress(Player(name, agent, limits=session.game.spec.limits))
 
     def _mark_progress(self, snapshot: Player) -> None:
         """Where even a few games take long, some snapshots go unmeasured rather than eat a budget in minutes."""
@@ -179,7 +179,10 @@ class LeagueTraining:
         return load_agent(self._session.folder.agent_folder(name), self._session.game.spec)
 
     def _player(self, name: str) -> Player:
-        return Player(name, self._learners[name].agent if name in self._learners else self._frozen_agent(name))
+        agent = self._learners[name].agent if name in self._learners else self._frozen_agent(name)
+        # Anchors stand in for the recorded players, whom the limits did not bind.
+        is_free = self._league.members[name].role == "anchor"
+        return Player(name, agent, limits=None if is_free else self._session.game.spec.limits)
 
     def _tensors(self) -> Tensors:
         return {name: learner.state() for name, learner in self._learners.items()}

@@ -10,6 +10,7 @@ from sparring.errors import SparringError
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
 from sparring.measure.scores import Score
+from sparring.records.limits import Limits
 from sparring.training.checkpoints import Checkpointed, CheckpointFolder
 from sparring.training.recipe import Recipe
 
@@ -40,6 +41,7 @@ class RunState(Checkpointed):
     payoff_range: float
     recipe: Recipe
     architecture: Architecture
+    limits: Limits | None = None
     demos: list[str] | None  # None for the game's own.
     seconds: float = 0.0
     steps: int = 0

@@ -32,7 +32,7 @@ def score_of(game: Game, results: Sequence[Result]) -> Score:
 
 class Tournament:
     def __init__(self, game: Game, threads: Threads, random: np.random.Generator, cutoff: float | None = None) -> None:
-        self._game, self._threads, self._random, self._cutoff = game, threads, random, cutoff
+        self.game, self._threads, self._random, self._cutoff = game, threads, random, cutoff
 
     def play(self, pairs: Sequence[Pair], games: int, *, record: bool = False) -> list[list[Result]]:
         """Each pair's results, from the first player's side."""
@@ -40,7 +40,7 @@ class Tournament:
         parts = min(self._threads.count, len(fixtures))
 
         def play(job: tuple[list[Fixture], np.random.Generator]) -> list[Result]:
-            return play_contest(self._game, *job, record=record, cutoff_seconds=self._cutoff).results
+            return play_contest(self.game, *job, record=record, cutoff_seconds=self._cutoff).results
 
         jobs = zip((fixtures[part::parts] for part in range(parts)), self._random.spawn(parts), strict=True)
         played = self._threads.map(play, jobs)
@@ -48,7 +48,7 @@ class Tournament:
         return [results[first : first + games] for first in range(0, len(results), games)]
 
     def score(self, player: Player, opponent: Player, games: int) -> Score:
-        return score_of(self._game, self.play([(player, opponent)], games)[0])
+        return score_of(self.game, self.play([(player, opponent)], games)[0])
 
     def fill(self, results: Payoffs, pairs: Sequence[Pair], games: int) -> None:
         """Bring each pair up to this many games. In a game small enough, work its score out exactly instead."""
@@ -67,11 +67,11 @@ class Tournament:
 
     def _work_out(self, results: Payoffs, pairs: Sequence[Pair]) -> bool:
         players = list(dict.fromkeys(itertools.chain(*pairs)))
-        plans = [exact_plan(self._game, player, quick=True) for player in players]
-        tree = self._game.tree(True)
+        plans = [exact_plan(self.game, player, quick=True) for player in players]
+        tree = self.game.tree(True)
         if tree is None or any(plan is None for plan in plans):
             return False
-        leads = expected_winnings(tree, np.array(plans)) / (2 * self._game.spec.payoff_range)
+        leads = expected_winnings(tree, np.array(plans)) / (2 * self.game.spec.payoff_range)
         for player, opponent in pairs:
             lead = leads[players.index(player), players.index(opponent)]
             results.put(player.name, opponent.name, Record(0.5 + lead, 1, 0, lead**2).scaled(EXACT_GAMES))

@@ -17,6 +17,7 @@ _COLOURS = {
     log.PRODUCTION: "#0072b2",
     log.OTHER_ORDER: "#cc79a7",
     log.SELECTION: "#e6c229",
+    log.CAMERA: "#7a5195",
     log.HELD_KEY: "#56b4e9",
     log.SPAM: "#b5b5b5",
 }

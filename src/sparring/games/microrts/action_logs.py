@@ -1,21 +1,25 @@
 """Turn recorded games into action logs, for the audit."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 
 from sparring.games.microrts import turns
 from sparring.games.microrts.engine import play_cycle
 from sparring.games.microrts.game import recorded_rules
-from sparring.games.microrts.orders import append_order
-from sparring.games.microrts.replay import KIND, LATER, SOURCE, UNIT, A, B, Replays
+from sparring.games.microrts.recorded import feed_cycle
+from sparring.games.microrts.replay import Replays
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE
 from sparring.games.microrts.state import (
+    ADVANCE,
     ATTACK,
     GATHER,
     GO_TO,
+    GUARD,
     HARVEST,
     HUNT,
+    LOOK,
     MOVE,
     PLAYER,
     PRODUCE,
@@ -26,11 +30,10 @@ from sparring.games.microrts.state import (
     WAIT,
     Arena,
     Match,
-    find_unit,
     match_at,
     new_arena,
 )
-from sparring.games.microrts.unit_types import WORKER
+from sparring.games.microrts.unit_types import WORKER, is_mobile
 from sparring.jit import inlined, kernel
 from sparring.records import action_log as log
 from sparring.records.action_log import ActionLog, Clock, Player
@@ -81,14 +84,11 @@ def _follow(
     match = match_at(arena, 0)
     row = previous = action_count = death_count = 0
     while match.head.time < until:
-        while row < len(moves) and previous + moves[row, LATER] == match.head.time:
-            move, previous = moves[row], match.head.time
-            index = find_unit(match, move[UNIT])
-            append_order(match, index, move[SOURCE], move[KIND], move[A], move[B])
-            if move[SOURCE] in (PLAYER, SLIPPED) and move[KIND] != WAIT:
-                _describe(match, index, move, actions, action_count)
+        row, previous = feed_cycle(match, moves, row, previous)
+        for order in match.orders[: match.head.orders]:
+            if order.kind == LOOK or (order.source in (PLAYER, SLIPPED) and order.kind != WAIT):
+                _describe(match, order, actions[action_count])
                 action_count += 1
-            row += 1
         units = match.head.units
         for index in range(units):
             before[index] = match.units[index]
@@ -107,21 +107,26 @@ def _follow(
 
 
 @inlined
-def _describe(match: Match, index: int, move: np.ndarray, actions: np.ndarray, at: int) -> None:
-    unit, action, kind, a, b = match.units[index], actions[at], move[KIND], move[A], move[B]
+def _describe(match: Match, order: Any, action: Any) -> None:
+    unit, kind, a, b = match.units[order.unit], order.kind, order.a, order.b
     action.tick, action.player, action.gesture, action.weight = match.head.time, unit.owner, log.ORDER, 1
     action.ability, action.units, action.unit_count = kind, unit.id, 1
     action.target, action.x, action.y = log.POINT, np.nan, np.nan
-    if MOVE <= kind <= PRODUCE and 0 <= a < len(STEP_X):
+    if is_mobile(unit.type) and MOVE <= kind <= PRODUCE and 0 <= a < len(STEP_X):
         action.x, action.y = unit.x + STEP_X[a], unit.y + STEP_Y[a]
     elif kind == ATTACK:
         action.x, action.y = unit.x + a, unit.y + b
-    elif GO_TO <= kind <= GATHER:
+    elif GO_TO <= kind <= GATHER or kind == ADVANCE:
         action.x, action.y = a, b
     else:
         action.target = log.NO_TARGET
     action.kind = log.PRODUCTION if kind == PRODUCE else log.ECONOMY if unit.type == WORKER else log.ARMY
     if kind in (ATTACK, HUNT):
         action.target, action.kind = log.ENEMY, log.ARMY
+    elif kind in (ADVANCE, GUARD):
+        action.kind = log.ARMY
+    elif kind == LOOK:
+        action.gesture, action.kind, action.weight = log.MOVE_CAMERA, log.CAMERA, order.source == PLAYER
+        action.x, action.y = (a & 0xFFFF) + ((a >> 16) - 1) / 2, (b & 0xFFFF) + ((b >> 16) - 1) / 2
     elif kind in (HARVEST, GATHER, RETURN):
         action.target = log.FRIEND if kind == RETURN else log.NEUTRAL

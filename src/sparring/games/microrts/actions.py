@@ -101,7 +101,7 @@ def _surroundings(match: Match, unit: Any) -> int:
             other = match.units[occupant]
             if other.owner == 1 - unit.owner:
                 detail = other.type + 8 * (other.aim if other.action == MOVE else 0)
-            elif spot < 4:
+            elif spot < 4 and unit.goal == NONE:
                 detail = 7
         state = (state * 1000003 + detail) & 0x7FFFFFFF
     return state
@@ -112,14 +112,26 @@ def is_awake(match: Match, unit: Any) -> bool:
     return unit.wake_at <= match.head.time or unit.surroundings != _surroundings(match, unit)
 
 
+@inlined
+def sleep(view: Match, seen: Any, unit: Any, cycles: int) -> None:
+    """`seen` is the unit in the view that its seat has of the match."""
+    unit.wake_at, unit.surroundings = view.head.time + cycles, _surroundings(view, seen)
+
+
 @kernel
 def take_action(match: Match, index: int, action: int, source: int) -> None:
     unit = match.units[index]
-    seat = unit.owner
     if action < FIRST_MOVE:
-        unit.wake_at = match.head.time + (SHORT_WAIT_CYCLES if action == SHORT_WAIT else LONG_WAIT_CYCLES)
-        unit.surroundings = _surroundings(match, unit)
-        return
+        sleep(match, unit, unit, SHORT_WAIT_CYCLES if action == SHORT_WAIT else LONG_WAIT_CYCLES)
+    else:
+        kind, a, b = order_for(match, unit, action)
+        give_order(match, index, source, kind, a, b)
+
+
+@inlined
+def order_for(match: Match, unit: Any, action: int) -> tuple[int, int, int]:
+    """The engine's kind, a and b for an action other than a wait."""
+    seat = unit.owner
     kind, a, b = MOVE, 0, 0
     if action < HARVEST_ACTION:
         a = turned(seat, action - FIRST_MOVE)
@@ -134,7 +146,7 @@ def take_action(match: Match, index: int, action: int, source: int) -> None:
     else:
         offset = NEARBY[action - FIRST_ATTACK]
         kind, a, b = ATTACK, facing(seat) * offset[0], facing(seat) * offset[1]
-    give_order(match, index, source, kind, a, b)
+    return kind, a, b
 
 
 @kernel

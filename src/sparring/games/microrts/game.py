@@ -8,40 +8,49 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from sparring.errors import SparringError
-from sparring.games.microrts import features
-from sparring.games.microrts.actions import ACTIONS
+from sparring.games.microrts import commands, features
 from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.java import bots
 from sparring.games.microrts.java.matches import JavaMatches
 from sparring.games.microrts.maps import BUILT_IN, Map, read_map
-from sparring.games.microrts.matches import MOVE_COLUMNS, NativeMatches
+from sparring.games.microrts.matches import MOVE_COLUMNS, NativeMatches, view_sizes
 from sparring.games.microrts.replay import Replays
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules, usual_time_limit
 from sparring.games.microrts.rushes import RUSHES
+from sparring.games.microrts.several_maps import MatchesOnSeveralMaps
 from sparring.games.microrts.state import EVENTS
 from sparring.games.names import GameName
 from sparring.games.protocol import Game, GameSpec, Matches, Options
 from sparring.records.files import first_problem
+from sparring.records.limits import Limits
 from sparring.records.recording import Recording
 
 _PARAMETERS = ("fog", "table", "max_cycles")
+_DEMOS = Path(__file__).with_name("demos")
 
 
 class MicroRTS(Game):
-    def __init__(self, rules: Rules, map_name: str) -> None:
-        self.rules = rules
+    def __init__(self, rules: Rules, map_name: str, limits: Limits | None = None, others: Sequence[Rules] = ()) -> None:
+        """With `others`, matches are spread over those maps too. Under fog, agents always have the view for limits."""
+        self.rules, self._map_name, self._all_rules = rules, map_name, [rules, *others]
+        limits = Limits() if limits is None and rules.fog else limits
         usual = Rules(map=rules.map, max_cycles=usual_time_limit(rules.map))
         unusual = [key for key in _PARAMETERS if getattr(rules, key) != getattr(usual, key)]
         parameters = ",".join(f"{key}={getattr(rules, key)}".lower() for key in unusual)
+        # The time limit is left out: agents do not see it, so it makes no other game for them.
+        played = "".join(each.model_dump_json(exclude={"max_cycles"}) for each in self._all_rules)
+        observation_size, actions = view_sizes(limits)
         self.spec = GameSpec(
             name=f"microrts:{map_name}({parameters})" if parameters else f"microrts:{map_name}",
-            # The time limit is left out: agents do not see it, so it makes no other game for them.
-            variant=hashlib.sha256(rules.model_dump_json(exclude={"max_cycles"}).encode()).hexdigest()[:16],
-            interface=features.INTERFACE,
-            observation_size=features.OBSERVATION_SIZE,
+            variant=hashlib.sha256(played.encode()).hexdigest()[:16],
+            wider_variant=f"microrts on any map, with table {rules.table}" + " and fog" * rules.fog,
+            interface=features.INTERFACE if limits is None else commands.INTERFACE,
+            extends="" if limits is None else features.INTERFACE,
+            limits=limits,
+            observation_size=observation_size,
             observation_scale=1 / features.ONE,
             observation_type="int8",
-            heads=(ACTIONS,),
+            heads=(actions,),
             kind=None,
             events=EVENTS,
             scripted=tuple(RUSHES),
@@ -56,16 +65,23 @@ class MicroRTS(Game):
     @classmethod
     def from_name(cls, name: GameName) -> Self:
         map_name = name.variant or "8x8"
-        game_map = _find_map(map_name)
-        settings: dict[str, Any] = {"max_cycles": usual_time_limit(game_map)}
+        parts = [map_name] if Path(map_name).expanduser().exists() else map_name.split("+")
+        maps = [_find_map(part.strip()) for part in parts]
+        settings: dict[str, Any] = {}
         for key, value in name.parameters.items():
             if key not in _PARAMETERS:
                 raise SparringError(f"microrts has no parameter {key!r}. It has: {', '.join(_PARAMETERS)}.")
             settings[key] = int(value) if value.isdecimal() else value
         try:
-            return cls(Rules(map=game_map, **settings), map_name)
+            first, *others = (
+                Rules.model_validate({"map": m, "max_cycles": usual_time_limit(m)} | settings) for m in maps
+            )
         except ValidationError as error:
             raise SparringError(f"Bad microrts parameter {first_problem(error)}.") from error
+        return cls(first, map_name, others=others)
+
+    def under(self, limits: Limits) -> "MicroRTS":
+        return MicroRTS(self.rules, self._map_name, limits, self._all_rules[1:])
 
     @property
     def setup(self) -> dict[str, Any]:
@@ -73,7 +89,7 @@ class MicroRTS(Game):
 
     @property
     def _is_small(self) -> bool:
-        return self.rules.map.width * self.rules.map.height < 12 * 12
+        return all(map(_is_small, self._all_rules))
 
     @property
     def recipe_defaults(self) -> dict[str, Any]:
@@ -84,7 +100,7 @@ class MicroRTS(Game):
             "imitation": {"start_from": "java:coacAI"},
             "rollout": {
                 "matches": 512 if small else 256,
-                "cutoff_seconds": usual_time_limit(self.rules.map) * SECONDS_PER_CYCLE / 2,
+                "cutoff_seconds": max(usual_time_limit(rules.map) for rules in self._all_rules) * SECONDS_PER_CYCLE / 2,
             },
             "learner": {"horizon_seconds": 100 if small else 200},
             "reward": {
@@ -96,7 +112,8 @@ class MicroRTS(Game):
     @property
     def default_demos(self) -> Path | None:
         """The view is the same on every map, so the shipped games on the nearer size are a good start on any."""
-        return Path(__file__).with_name("demos") / ("8x8" if self._is_small else "16x16")
+        sizes = {"8x8" if _is_small(rules) else "16x16" for rules in self._all_rules}
+        return _DEMOS / sizes.pop() if len(sizes) == 1 else _DEMOS
 
     def has_player(self, name: str) -> bool:
         if name.startswith(bots.PREFIX):
@@ -108,18 +125,34 @@ class MicroRTS(Game):
         return min(count, bots.most_at_once(players)) if _needs_java(players) else count
 
     def matches(self, count: int, options: Options) -> Matches:
-        rules = self.rules
+        maps = len(self._all_rules)
+        if maps == 1:
+            return self._matches_on(self.rules, count, options)
+        if options.record:
+            raise SparringError("A recording is of one map. Record on each map in turn.")
+        sizes = (len(range(number, count, maps)) for number in range(maps))
+        parts = [self._matches_on(rules, size, options) for rules, size in zip(self._all_rules, sizes, strict=True)]
+        return MatchesOnSeveralMaps(self.spec, count, parts)
+
+    def paced_match(self, options: Options, opening: int) -> NativeMatches:
+        """One place, whose match plays a cycle only when it is allowed to."""
+        if len(self._all_rules) > 1:
+            raise SparringError("Choose one map to play on.")
+        return self._matches_on(self.rules, 1, options, paced=True, opening=opening)
+
+    def _matches_on(self, rules: Rules, count: int, options: Options, **others: Any) -> NativeMatches:
         if options.cutoff_seconds is not None:
             cycles = min(rules.max_cycles, max(1, round(options.cutoff_seconds / SECONDS_PER_CYCLE)))
             rules = rules.model_copy(update={"max_cycles": cycles})
-        if _needs_java(options.players):
-            return JavaMatches(rules, count, slips=options.slips, entities=options.entities)
-        return NativeMatches(rules, count, record=options.record, slips=options.slips, entities=options.entities)
+        others |= {"record": options.record, "slips": options.slips, "entities": options.entities}
+        engine = JavaMatches if _needs_java(options.players) else NativeMatches
+        return engine(rules, count, limits=self.spec.limits, **others)
 
     def demonstrations(self, recording: Recording, entities: bool) -> Replays:
         rules = recorded_rules(recording)
         # Fog changes what the agent is shown and nothing that happens, so any recording can be seen through it.
-        return Replays(recording, rules.model_copy(update={"fog": self.rules.fog}), entities=entities)
+        rules = rules.model_copy(update={"fog": self.rules.fog})
+        return Replays(recording, rules, entities=entities, limits=self.spec.limits)
 
 
 def recorded_rules(recording: Recording) -> Rules:
@@ -129,6 +162,10 @@ def recorded_rules(recording: Recording) -> Rules:
         return Rules.model_validate(recording.setup)
     except ValidationError as error:
         raise SparringError(f"its rules are damaged: {first_problem(error)}") from error
+
+
+def _is_small(rules: Rules) -> bool:
+    return rules.map.width * rules.map.height < 12 * 12
 
 
 def _needs_java(players: Sequence[str]) -> bool:

@@ -104,5 +104,5 @@ class LiveMatch:
     def tick(self, cycles: int = 1) -> None:
         for _ in range(cycles):
             if self.payoff is None:
-                self._matches.arena.heads["status"][0] = state.TICKED
+                self._matches.allow_cycle()
                 self._step = self._matches.step(_NO_ACTIONS)

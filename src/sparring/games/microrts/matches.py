@@ -4,18 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparring.games.microrts import turns
+from sparring.games.microrts import commands, limited_turns, minds, turns
 from sparring.games.microrts.actions import ACTIONS
 from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.features import OBSERVATION_SIZE
 from sparring.games.microrts.rules import OPENING_CYCLES, Rules
 from sparring.games.microrts.rushes import RUSHES
-from sparring.games.microrts.state import LOG_COLUMNS, NONE, VACANT, new_arena
+from sparring.games.microrts.state import AWAITING_TICK, LOG_COLUMNS, NONE, TICKED, VACANT, new_arena
 from sparring.games.protocol import Matches, Step
+from sparring.records.limits import Limits
 
 _FIRST_RECORDED = LOG_COLUMNS.index("cycle")
 # A recording holds the cycles since the previous move in place of the cycle, which packs far better.
 MOVE_COLUMNS = ("cycles_later", *LOG_COLUMNS[_FIRST_RECORDED + 1 :])
+
+
+def view_sizes(limits: Limits | None) -> tuple[int, int]:
+    """Of an observation, and of a mask."""
+    return (OBSERVATION_SIZE, ACTIONS) if limits is None else (commands.OBSERVATION_SIZE, commands.COMMANDS)
 
 
 class NativeMatches(Matches):
@@ -31,15 +37,20 @@ class NativeMatches(Matches):
         opening: int = OPENING_CYCLES,
         paced: bool = False,
         entities: bool = False,
+        limits: Limits | None = None,
     ) -> None:
         self.arena = new_arena(rules, count, record=record)
         template = self.arena.heads[-1]
         template["slips"], template["opening"], template["paced"] = slips, opening, paced
+        self.minds = None if limits is None else minds.new_minds(self.arena)
+        if limits is not None:
+            self.bind(np.arange(count), (limits, limits))
+        width, actions = view_sizes(limits)
         self._out = turns.Outputs(
             match=np.zeros(count, np.int32),
             seat=np.zeros(count, np.int32),
-            observation=np.zeros((count, OBSERVATION_SIZE + entities * ENTITIES.size), np.int8),
-            mask=np.zeros((count, ACTIONS), bool),
+            observation=np.zeros((count, width + entities * ENTITIES.size), np.int8),
+            mask=np.zeros((count, actions), bool),
             ended=np.zeros(count, np.int32),
             seconds=np.zeros(count, np.float32),
             payoff=np.zeros(count, np.float32),
@@ -50,11 +61,18 @@ class NativeMatches(Matches):
         self._moves: list[list[list[int]]] = [[] for _ in range(count)]
         self.latest_orders: list[list[int]] = []  # Rows of LOG_COLUMNS for the cycles played in the last step.
 
+    def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
+        for seat, own in enumerate(limits):
+            assert self.minds is not None
+            self.minds = minds.bind(self.minds, matches, seat, own)
+
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
         if not 0 <= match < len(self._moves) or self.arena.heads["status"][match] != VACANT:
             raise ValueError(f"Place {match} is not one of the empty places.")
         first, second = (turns.AGENT if name is None else RUSHES.get(name, turns.OUTSIDER) for name in players)
         turns.start(self.arena, match, seed, first, second)
+        if self.minds is not None:
+            limited_turns.begin(self.arena, self.minds, match, False)
         self._moves[match] = []
 
     def step(self, actions: np.ndarray) -> Step:
@@ -64,7 +82,7 @@ class NativeMatches(Matches):
             raise ValueError(f"Expected {self._decisions} actions, got an array of shape {actions.shape}.")
         if (row := turns.first_illegal(out.mask, actions)) != NONE:
             raise ValueError(f"Action {actions[row]} is not legal in match {out.match[row]}.")
-        count, endings = turns.advance(self.arena, actions, out)
+        count, endings = turns.advance(self.arena, self.minds, actions, out)
         self._decisions = count
         self._drain_log()
         decisions = (out.match[:count], out.seat[:count], out.observation[:count], out.mask[:count])
@@ -77,6 +95,18 @@ class NativeMatches(Matches):
         log[0, 0] = 0
         for row in self.latest_orders:
             self._moves[row[0]].append(row)
+
+    def allow_cycle(self) -> None:
+        """Let the paced matches that are waiting play one more."""
+        status = self.arena.heads["status"]
+        status[status == AWAITING_TICK] = TICKED
+
+    def cameras(self, match: int) -> list[list[int] | None]:
+        """For each seat that has one, its x, y, width and height."""
+        if self.minds is None:
+            return [None, None]
+        fields = self.minds.seats[match][["has_camera", "camera_x", "camera_y", "camera_width", "camera_height"]]
+        return [camera if has_camera else None for has_camera, *camera in fields.tolist()]
 
     def moves(self, match: int) -> np.ndarray:
         moves = np.array(self._moves[match], np.int32).reshape(-1, len(LOG_COLUMNS))[:, _FIRST_RECORDED:].copy()

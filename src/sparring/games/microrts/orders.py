@@ -10,12 +10,15 @@ from typing import Any
 from sparring.games.microrts.engine import aim_of, claims_cell, duration, is_legal, sees
 from sparring.games.microrts.paths import ANY_DEPTH, direction_towards
 from sparring.games.microrts.state import (
+    ADVANCE,
     ATTACK,
     EMPTY,
     GATHER,
     GO_TO,
+    GUARD,
     HARVEST,
     HUNT,
+    LOOK,
     MOVE,
     NONE,
     ORDER_GIVEN,
@@ -27,14 +30,17 @@ from sparring.games.microrts.state import (
     WAIT,
     Match,
     cell_at,
+    coordinates,
     distance,
     find_unit,
     neighbour,
+    within,
 )
 from sparring.games.microrts.unit_types import BASE, RANGED, RESOURCE, WORKER, is_mobile, stats
 from sparring.jit import inlined, kernel
 
 ANY_TYPE = -1
+_CHASE_STEPS = 4
 
 
 @inlined
@@ -87,7 +93,7 @@ def note_plan(match: Match, index: int, kind: int, a: int, b: int) -> None:
 @inlined
 def append_order(match: Match, index: int, source: int, kind: int, a: int, b: int) -> bool:
     """Add to this cycle's orders, unless it is not an order at all or there is no room."""
-    if match.head.orders == len(match.orders) or not WAIT <= kind <= STOP:
+    if match.head.orders == len(match.orders) or not WAIT <= kind <= LOOK:
         return False
     if kind == PRODUCE and not RESOURCE <= b <= RANGED:
         return False
@@ -104,12 +110,14 @@ def give_order(match: Match, index: int, source: int, kind: int, a: int, b: int)
     An engine action is passed on unchecked, for the engine to judge. A player's order ends the unit's lasting one.
     """
     unit = match.units[index]
-    lasting = GO_TO <= kind <= GATHER
+    lasting = _is_lasting(kind)
     target = _goal_target(match, unit, kind, a, b) if lasting else 0
     if target == NONE or not append_order(match, index, source, kind, a, b):
         return False
     if kind <= ATTACK:
+        wake_at = unit.wake_at
         note_plan(match, index, kind, a, b)
+        unit.wake_at = wake_at if source == PATHFINDER else 0
     if source == PLAYER and kind != WAIT:
         unit.goal, unit.goal_target = kind if lasting else NONE, target
         match.tally[unit.owner, ORDER_GIVEN] += 1
@@ -117,11 +125,25 @@ def give_order(match: Match, index: int, source: int, kind: int, a: int, b: int)
 
 
 @kernel
+def set_goal(match: Match, index: int, kind: int, a: int, b: int) -> None:
+    """Extend a lasting order to one more unit of a group. It is recorded and counted only for the first."""
+    unit = match.units[index]
+    target = _goal_target(match, unit, kind, a, b) if _is_lasting(kind) else NONE
+    if target != NONE:
+        unit.goal, unit.goal_target = kind, target
+
+
+@inlined
+def _is_lasting(kind: int) -> bool:
+    return GO_TO <= kind <= GUARD and kind != STOP
+
+
+@kernel
 def _goal_target(match: Match, unit: Any, kind: int, x: int, y: int) -> int:
     if not (is_mobile(unit.type) and 0 <= x < match.head.width and 0 <= y < match.head.height):
         return NONE
     cell = cell_at(match, x, y)
-    if kind == GO_TO:
+    if kind in (GO_TO, ADVANCE, GUARD):
         return cell
     if match.grid[cell] < 0:
         return NONE
@@ -153,8 +175,10 @@ def pursue_goals(match: Match, seat: int) -> None:
             _go(match, index)
         elif unit.goal == HUNT:
             _hunt(match, index)
-        else:
+        elif unit.goal == GATHER:
             _gather(match, index)
+        elif not _strike(match, index) and unit.goal == ADVANCE:
+            _advance(match, index)
 
 
 @kernel
@@ -191,6 +215,34 @@ def _hunt(match: Match, index: int) -> None:
         give_order(match, index, PATHFINDER, ATTACK, prey.x - unit.x, prey.y - unit.y)
     else:
         _walk(match, index, prey.cell)
+
+
+@inlined
+def _strike(match: Match, index: int) -> bool:
+    """Attack the weakest enemy within range, if there is one. Buildings come last."""
+    unit, chosen, least = match.units[index], NONE, ANY_DEPTH
+    reach = stats(match.head.table, unit.type).range
+    for position in range(match.head.units):
+        other = match.units[position]
+        if other.owner == 1 - unit.owner and within(other.x - unit.x, other.y - unit.y, reach):
+            rank = other.hp + (0 if is_mobile(other.type) else ANY_DEPTH // 2)
+            if rank < least:
+                chosen, least = position, rank
+    prey = match.units[max(chosen, 0)]
+    return chosen != NONE and give_order(match, index, PATHFINDER, ATTACK, prey.x - unit.x, prey.y - unit.y)
+
+
+@inlined
+def _advance(match: Match, index: int) -> None:
+    unit = match.units[index]
+    enemy = nearest(match, unit, 1 - unit.owner, ANY_TYPE)
+    x, y = coordinates(match, unit.goal_target)
+    if enemy != NONE and distance(unit, match.units[enemy]) <= _CHASE_STEPS:
+        _walk(match, index, match.units[enemy].cell)
+    elif abs(x - unit.x) + abs(y - unit.y) <= 1:
+        unit.goal = GUARD
+    else:
+        _walk(match, index, unit.goal_target)
 
 
 @inlined

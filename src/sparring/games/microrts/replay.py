@@ -8,9 +8,8 @@ import threading
 import numpy as np
 
 from sparring.errors import SparringError
-from sparring.games.microrts import turns
+from sparring.games.microrts import limited_turns, turns
 from sparring.games.microrts.actions import (
-    ACTIONS,
     LONG_WAIT,
     LONG_WAIT_CYCLES,
     SHORT_WAIT,
@@ -19,11 +18,16 @@ from sparring.games.microrts.actions import (
     is_awake,
     take_action,
 )
+from sparring.games.microrts.commands import LONGEST_WAIT, carry_out, fill_commands
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle
-from sparring.games.microrts.entities import ENTITIES, list_entities
-from sparring.games.microrts.features import OBSERVATION_SIZE, observe
-from sparring.games.microrts.orders import append_order, note_plan
+from sparring.games.microrts.entities import ENTITIES
+from sparring.games.microrts.matches import view_sizes
+from sparring.games.microrts.minds import Minds, bind, new_minds
+from sparring.games.microrts.orders import note_plan
+from sparring.games.microrts.recorded import BROKEN, KIND, LATER, UNIT, feed_cycle
+from sparring.games.microrts.relabelling import relabel
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules
+from sparring.games.microrts.senses import perceive
 from sparring.games.microrts.snapshot import Snapshot, snapshot
 from sparring.games.microrts.state import (
     ATTACK,
@@ -34,24 +38,28 @@ from sparring.games.microrts.state import (
     WAIT,
     Arena,
     Match,
-    find_unit,
     match_at,
     new_arena,
 )
 from sparring.games.protocol import Examples
 from sparring.jit import inlined, kernel
+from sparring.records.limits import Limits
 from sparring.records.recording import Recording
-
-LATER, SEAT, UNIT, SOURCE, KIND, A, B = range(7)
-_BROKEN = -1.0
 
 
 class Replays:
-    """The games of one recording. Safe to use from several threads."""
+    """The games of one recording. Safe to use from several threads.
 
-    def __init__(self, recording: Recording, rules: Rules, *, entities: bool = False) -> None:
-        self._recording, self._rules = recording, rules
-        self._width = OBSERVATION_SIZE + entities * ENTITIES.size
+    Under limits, every second pair of games is relabelled with lasting orders. The others are left as they were played,
+    so that the same network can also stand in for the recorded players, without limits.
+    """
+
+    def __init__(
+        self, recording: Recording, rules: Rules, *, entities: bool = False, limits: Limits | None = None
+    ) -> None:
+        self._recording, self._rules, self._limits = recording, rules, limits
+        width, self._actions = view_sizes(limits)
+        self._width = width + entities * ENTITIES.size
         self._local = threading.local()
 
     def state(self, game: int, cycle: int | None = None) -> Snapshot:
@@ -71,76 +79,88 @@ class Replays:
             self._local.arena = new_arena(self._rules, 1)
         arena = self._local.arena
         turns.start(arena, 0, 0, turns.OUTSIDER, turns.OUTSIDER)
+        minds = None
+        if self._limits is not None:
+            minds = new_minds(arena)
+            for seat in (0, 1):
+                minds = bind(minds, np.zeros(1, int), seat, None if game // 2 % 2 else self._limits)
+            limited_turns.begin(arena, minds, 0, True)
         out = Examples(
             np.empty((room, self._width), np.int8),
-            np.empty((room, ACTIONS), bool),
+            np.empty((room, self._actions), bool),
             np.empty((room, 1), np.int64),
             np.empty(room, np.int64),
             np.empty((room, len(EVENTS)), np.float32),
         )
         last = round(min(summary.seconds / SECONDS_PER_CYCLE, self._rules.max_cycles))
         until = last if stop_at is None else min(stop_at, last)
-        count, payoff = _replay(arena, moves, until, out)
+        count, payoff = _replay(arena, minds, moves, until, out)
         ends_alike = payoff == summary.payoff and moves[:, LATER].sum() < last
-        if payoff == _BROKEN or arena.heads["time"][0] != until or (until == last and not ends_alike):
+        if payoff == BROKEN or arena.heads["time"][0] != until or (until == last and not ends_alike):
             raise SparringError(f"game {game + 1} does not replay to its recorded result")
         return arena, Examples(*(column[:count] for column in out))
 
 
 @kernel
-def _replay(arena: Arena, moves: np.ndarray, until: int, out: Examples) -> tuple[int, float]:
+def _replay(arena: Arena, minds: Minds | None, moves: np.ndarray, until: int, out: Examples) -> tuple[int, float]:
     """Play up to a cycle, filling `out` while it has room. Returns the number of examples and the payoff."""
     match = match_at(arena, 0)
     count = row = previous = 0
     while match.head.time < until and not is_decided(match):
-        while row < len(moves) and previous + moves[row, LATER] == match.head.time:
-            move, previous = moves[row], match.head.time
-            index = find_unit(match, move[UNIT])
-            if index == NONE or match.units[index].owner != move[SEAT] or move[SEAT] < 0:
-                return count, _BROKEN
-            if not append_order(match, index, move[SOURCE], move[KIND], move[A], move[B]):
-                return count, _BROKEN
-            row += 1
-        if row < len(moves) and previous + moves[row, LATER] < match.head.time:
-            return count, _BROKEN
+        row, previous = feed_cycle(match, moves, row, previous)
+        if row == BROKEN:
+            return count, BROKEN
         for index in range(match.head.units):
             unit = match.units[index]
             if count < len(out.action) and unit.owner >= 0 and unit.action == NONE:
-                count += _label(match, index, moves[row:], previous, out, count)
+                count += _label(match, minds, index, moves[row:], previous, out, count)
         play_cycle(match)
+        if minds is not None:
+            limited_turns.after_cycle(match, minds)
     return count, first_seat_payoff(match)
 
 
 @kernel
-def _label(match: Match, index: int, future: np.ndarray, previous: int, out: Examples, at: int) -> bool:
+def _label(
+    match: Match, minds: Minds | None, index: int, future: np.ndarray, previous: int, out: Examples, at: int
+) -> bool:
     """Write what the player did with an idle unit, if an agent would have been asked or the player acted."""
-    unit = match.units[index]
-    chosen = NONE
-    for position in range(match.head.orders):
-        order = match.orders[position]
+    unit, mask = match.units[index], out.mask[at]
+    kind, a, b, source = NONE, 0, 0, PLAYER
+    for order in match.orders[: match.head.orders]:
         # The first such order is the player's: a slip comes after the order that it replaces.
         if order.unit == index and WAIT < order.kind <= ATTACK:
-            chosen = position
+            kind, a, b, source = order.kind, order.a, order.b, order.source
             break
-    if chosen == NONE and not is_awake(match, unit):
+    view, shown = match, index
+    if minds is not None:
+        perceive(match, minds, unit.owner)
+        view, shown = match_at(minds.picture, 0), limited_turns.shown_as(minds, match, index)
+    is_asked = is_awake(view, view.units[shown])
+    if kind == NONE and not is_asked:
         return False
-    usable = fill_mask(match, unit, out.mask[at]) > 0
-    order = match.orders[max(chosen, 0)]
-    if chosen == NONE:
-        action = SHORT_WAIT if usable and _acts_soon(match, unit.id, future, previous) else LONG_WAIT
-    else:
-        action = action_for(unit.owner, order.kind, order.a, order.b)
-        usable = order.source != CHANCE and action != NONE and out.mask[at, action]
+    usable = (fill_mask(match, unit, mask) if minds is None else fill_commands(match, minds, shown, mask)) > 0
+    acts_soon = kind == NONE and usable and _acts_soon(match, unit.id, future, previous)
+    action = action_for(unit.owner, kind, a, b) if kind != NONE else SHORT_WAIT if acts_soon else LONG_WAIT
+    if minds is not None and minds.seats[0, unit.owner].bound:
+        action = relabel(match, minds, shown, (kind, a, b), acts_soon, future, previous, mask)
+        usable &= is_asked or action not in (LONG_WAIT, LONGEST_WAIT)
+    usable &= source != CHANCE and action != NONE and mask[action]
     if usable:
-        observe(match, index, out.observation[at])
-        list_entities(match, index, out.observation[at, OBSERVATION_SIZE:])
+        turns.show(match, minds, index, out.observation[at])
         out.action[at, 0], out.seat[at] = action, unit.owner
         for event in range(len(EVENTS)):
             out.tally[at, event] = match.tally[unit.owner, event]
-    if chosen == NONE:
-        take_action(match, index, action, PLAYER)
-    else:
-        note_plan(match, index, order.kind, order.a, order.b)
+    wake_at = unit.wake_at
+    if minds is None:
+        if kind == NONE:
+            take_action(match, index, action, PLAYER)
+    elif usable or kind == NONE:
+        carry_out(match, minds, shown, action if usable else LONG_WAIT, True)
+        wake_at = unit.wake_at
+    if kind != NONE:
+        note_plan(match, index, kind, a, b)
+        unit.wake_at = 0 if unit.goal == NONE else wake_at
     return usable
 
 

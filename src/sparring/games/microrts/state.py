@@ -27,6 +27,9 @@ PRODUCE = 4  # a: direction, b: type
 ATTACK = 5  # a, b: the cell, relative to the unit
 GO_TO, HUNT, GATHER = 6, 7, 8  # a, b: the cell to go to, or where the enemy or the resource stands
 STOP = 9
+ADVANCE = 10  # a, b: the cell to go to, fighting on the way
+GUARD = 11  # Stand, and strike whatever comes within range.
+LOOK = 12  # Not for the unit: the seat's camera moved. a, b: its corner, plus 65,536 times its size
 
 # Where an order came from.
 PLAYER = 0

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.games.microrts import limited_turns
 from sparring.games.microrts.actions import LONG_WAIT, fill_mask, is_awake, random_order, take_action
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle, update_vision
 from sparring.games.microrts.entities import list_entities
 from sparring.games.microrts.features import OBSERVATION_SIZE, observe
+from sparring.games.microrts.minds import Minds
 from sparring.games.microrts.orders import append_order, give_order, is_idle, pursue_goals
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE
 from sparring.games.microrts.rushes import play_rush
@@ -71,8 +73,11 @@ def first_illegal(mask: np.ndarray, actions: np.ndarray) -> int:
 
 
 @kernel
-def advance(arena: Arena, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
-    """Apply one action to each match that asked, and play on. Returns the numbers of decisions and of endings."""
+def advance(arena: Arena, minds: Minds | None, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
+    """Apply one action to each match that asked, and play on. Returns the numbers of decisions and of endings.
+
+    Without minds, Numba compiles none of the code for limits.
+    """
     answered = decisions = endings = 0
     for place in range(len(arena.heads) - 1):
         match = match_at(arena, place)
@@ -80,21 +85,32 @@ def advance(arena: Arena, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
         if head.status != RUNNING and head.status != TICKED:
             continue
         if head.asked != NONE:
-            take_action(match, head.asked, actions[answered], PLAYER)
+            if minds is None:
+                take_action(match, head.asked, actions[answered], PLAYER)
+            else:
+                limited_turns.answer(match, minds, head.asked, actions[answered])
             answered += 1
-        asked = _play_until_asked(match, arena.log, out.mask[decisions])
+        asked = _play_until_asked(match, minds, arena.log, out.mask[decisions])
         head.asked = max(asked, NONE)
         out.seconds[place] = head.time * SECONDS_PER_CYCLE
         if asked >= 0:
             out.match[decisions], out.seat[decisions] = place, head.turn
-            observe(match, asked, out.observation[decisions])
-            list_entities(match, asked, out.observation[decisions, OBSERVATION_SIZE:])
+            show(match, minds, asked, out.observation[decisions])
             decisions += 1
         elif asked == _ENDED:
             _settle(match, out)
             out.ended[endings] = place
             endings += 1
     return decisions, endings
+
+
+@inlined
+def show(match: Match, minds: Minds | None, index: int, observation: np.ndarray) -> None:
+    if minds is None:
+        observe(match, index, observation)
+        list_entities(match, index, observation[OBSERVATION_SIZE:])
+    else:
+        limited_turns.show(match, minds, index, observation)
 
 
 @inlined
@@ -108,7 +124,7 @@ def _settle(match: Match, out: Outputs) -> None:
 
 
 @inlined
-def _play_until_asked(match: Match, log: np.ndarray, mask: np.ndarray) -> int:
+def _play_until_asked(match: Match, minds: Minds | None, log: np.ndarray, mask: np.ndarray) -> int:
     """The index of the unit that an agent must order, _ENDED, or NONE if the match is waiting for the caller."""
     head = match.head
     while not is_decided(match) and head.time < head.max_cycles:
@@ -117,9 +133,11 @@ def _play_until_asked(match: Match, log: np.ndarray, mask: np.ndarray) -> int:
             if head.time < head.opening:
                 _order_at_random(match, head.turn, mask)
             elif player == AGENT:
-                asked = _next_to_ask(match, mask)
+                asked = _next_to_ask(match, mask) if minds is None else limited_turns.next_to_ask(match, minds, mask)
                 if asked != NONE:
                     return asked
+                if minds is not None:
+                    pursue_goals(match, head.turn)
             elif player != OUTSIDER:
                 play_rush(match, head.turn, player)
                 pursue_goals(match, head.turn)
@@ -134,6 +152,8 @@ def _play_until_asked(match: Match, log: np.ndarray, mask: np.ndarray) -> int:
             if head.player[seat] == OUTSIDER:
                 pursue_goals(match, seat)
         _finish_cycle(match, log)
+        if minds is not None:
+            limited_turns.after_cycle(match, minds)
     return _ENDED
 
 

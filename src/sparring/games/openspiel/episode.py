@@ -50,6 +50,21 @@ class SpielEpisode(Episode):
         chances = self._viewer.consult(bot, self._state, seat, random)
         return [int(random.choice(len(chances), p=chances))]
 
+    def describe(self, seat: int) -> tuple[str, dict[int, str]]:
+        state, kind = self._state, self._game.get_type()
+        if state.is_terminal() or kind.information == pyspiel.GameType.Information.PERFECT_INFORMATION:
+            text = str(state)
+        elif kind.provides_information_state_string:
+            text = state.information_state_string(seat)
+        else:
+            text = (
+                state.observation_string(seat)
+                if kind.provides_observation_string
+                else str(self._viewer.tensor(state, seat))
+            )
+        legal = state.legal_actions(seat) if seat in self.seats else []
+        return text, {action: state.action_to_string(seat, action) for action in legal}
+
     def play(self, moves: list[Move]) -> None:
         if len(moves) == 1:
             self._state.apply_action(moves[0][0])

@@ -50,6 +50,14 @@ class ZooEpisode(Episode):
         self._begin(seed)
         self._settle()
 
+    def describe(self, seat: int) -> tuple[str, dict[int, str]]:
+        if getattr(self._env, "render_mode", None) == "ansi":
+            return str(self._env.render()), {}
+        seen = self._views.get(seat, ("", None))[0]
+        seen = seen.get("observation", seen) if isinstance(seen, Mapping) else seen
+        # A board's planes read best one after another.
+        return str(np.moveaxis(seen, -1, 0) if getattr(seen, "ndim", 0) == 3 else seen), {}
+
     def play(self, moves: list[Move]) -> None:
         actions = {}
         for seat, move in zip(self.seats, moves, strict=True):

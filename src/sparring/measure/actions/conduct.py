@@ -25,7 +25,9 @@ class Conduct:
 
     @cached_property
     def order_ticks(self) -> np.ndarray:
-        return self.actions["tick"][waste.is_order(self.actions)]
+        """Moves of the camera are among them in a game where those cost an order."""
+        is_paid_look = (self.actions["kind"] == log.CAMERA) & (self.actions["weight"] > 0)
+        return self.actions["tick"][waste.is_order(self.actions) | is_paid_look]
 
     @cached_property
     def aims(self) -> Places:
@@ -33,7 +35,8 @@ class Conduct:
 
     @cached_property
     def looks(self) -> Places | None:
-        return attention.looks_of(self.actions) if self.game.has_mouse else None
+        has_camera = self.game.has_mouse or (self.actions["gesture"] == log.MOVE_CAMERA).any()
+        return attention.looks_of(self.actions) if has_camera else None
 
     @cached_property
     def combat_rows(self) -> np.ndarray | None:
@@ -45,7 +48,8 @@ class Conduct:
 
     @cached_property
     def reactions(self) -> np.ndarray | None:
-        if self.fights is None:
+        # A player of a recorded game who had no camera was watching everything.
+        if self.fights is None or (self.looks is None and not self.game.has_mouse):
             return None
         return attention.reactions(self.fights, self.aims, self.looks, self.game.screen, self.clock)
 

@@ -55,7 +55,7 @@ def fit_limits(players: Iterable[Row], quantile: float, screen: Screen) -> Limit
     outside = min(math.floor(100 * bound(shares) + 1) / 100, 1.0) if shares else None
     return Limits(
         source=f"The {quantile:g} quantile of {len(peaks)} performances by people ({len(reactions)} for reactions).",
-        orders=[OrderCap(seconds=s, most=max(most, 1)) for s, most in zip(FITTED_WINDOWS, bound(peaks), strict=True)],
+        orders=tuple(OrderCap(seconds=s, most=max(n, 1)) for s, n in zip(FITTED_WINDOWS, bound(peaks), strict=True)),
         reaction_seconds=-bound(reactions) if reactions else 0.0,
         camera=None if outside is None else Camera(width=screen[0], height=screen[1], outside_share=outside),
     )

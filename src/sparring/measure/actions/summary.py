@@ -93,7 +93,7 @@ def _pace(conduct: Conduct, method: Method) -> Row:
     by_kind = np.bincount(actions["kind"], actions["weight"], len(log.KINDS)).astype(int).tolist()
     total, peaks, combat = sum(by_kind), _peaks(conduct, method, 1), _combat_peaks(conduct, method, 1)
     fights = None if conduct.fights is None else len(conduct.fights)
-    shares = {kind: round(by_kind[at] / (total or 1), 4) for at, kind in enumerate(log.KINDS) if at != log.CAMERA}
+    shares = {kind: round(by_kind[at] / (total or 1), 4) for at, kind in enumerate(log.KINDS)}
     if conduct.fights is None:
         # Without the units' types, only some orders have a kind.
         shares["other order"] = round(sum(by_kind[: log.OTHER_ORDER + 1]) / (total or 1), 4)

@@ -17,10 +17,10 @@ from sparring.games.microrts.java import bots
 from sparring.games.microrts.java.reference import ReferenceMatch
 from sparring.games.microrts.java.runtime import INSTALL_COMMAND, java_class
 from sparring.games.microrts.matches import NativeMatches
-from sparring.games.microrts.rules import OPENING_CYCLES, Rules
+from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.snapshot import snapshot
-from sparring.games.microrts.state import ATTACK, AWAITING_TICK, SLIPPED, TICKED
-from sparring.games.protocol import Matches, Step
+from sparring.games.microrts.state import ATTACK, AWAITING_TICK, SLIPPED
+from sparring.games.protocol import Step
 
 _CYCLES_BETWEEN_CHECKS = 200
 
@@ -32,10 +32,13 @@ class _Seated:
     cycle: int = 0
 
 
-class JavaMatches(Matches):
-    def __init__(self, rules: Rules, count: int, *, slips: float = 0.0, entities: bool = False) -> None:
+class JavaMatches(NativeMatches):
+    """Each step plays at most one cycle, without waiting to be allowed."""
+
+    def __init__(self, rules: Rules, count: int, **options: Any) -> None:
+        options |= {"record": True, "paced": True}
+        super().__init__(rules, count, **options)
         self._rules = rules
-        self._mirror = NativeMatches(rules, count, record=True, slips=slips, paced=True, entities=entities)
         self._seated: dict[int, _Seated] = {}
         self._failures: Counter[tuple[str, str]] = Counter()
 
@@ -46,22 +49,24 @@ class JavaMatches(Matches):
             for (name, error), cycles in self._failures.items()
         ]
 
+    def allow_cycle(self) -> None:
+        """The bots must be asked first, which `step` does."""
+
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
-        self._mirror.start(match, seed, players)
+        super().start(match, seed, players)
         reference = ReferenceMatch.start(self._rules)
         named = [(seat, name) for seat, name in enumerate(players) if name and name.startswith(bots.PREFIX)]
         seated = [(seat, name, bots.new_bot(name, reference.unit_table)) for seat, name in named]
         self._seated[match] = _Seated(reference, seated)
 
     def step(self, actions: np.ndarray) -> Step:
-        heads = self._mirror.arena.heads
-        waiting = np.flatnonzero(heads["status"] == AWAITING_TICK).tolist()
-        for place in waiting:
+        heads = self.arena.heads
+        for place in np.flatnonzero(heads["status"] == AWAITING_TICK).tolist():
             self._ask_bots(place)
-        heads["status"][waiting] = TICKED
-        step = self._mirror.step(actions)
+        super().allow_cycle()
+        step = super().step(actions)
         orders = defaultdict(list)
-        for place, index, _, seat, _, source, kind, a, b in self._mirror.latest_orders:
+        for place, index, _, seat, _, source, kind, a, b in self.latest_orders:
             if kind <= ATTACK and source != SLIPPED:
                 orders[place, seat].append((index, kind, a, b))
         cycles = heads["time"].tolist()
@@ -81,7 +86,7 @@ class JavaMatches(Matches):
 
     def _ask_bots(self, place: int) -> None:
         seated = self._seated[place]
-        if seated.cycle < OPENING_CYCLES:
+        if seated.cycle < self.arena.heads["opening"][place]:
             return
         for seat, name, bot in seated.bots:
             try:
@@ -90,15 +95,12 @@ class JavaMatches(Matches):
                 self._failures[name, type(error).__name__] += 1
                 continue
             for x, y, kind, a, b in orders:
-                turns.order_from_outside(self._mirror.arena, place, seat, x, y, kind, a, b)
+                turns.order_from_outside(self.arena, place, seat, x, y, kind, a, b)
 
     def _check(self, place: int) -> None:
         seated = self._seated[place]
-        if seated.reference.snapshot() != snapshot(self._mirror.arena, place):
+        if seated.reference.snapshot() != snapshot(self.arena, place):
             raise SparringError(
                 f"By cycle {seated.cycle} the Java engine had left the rules that sparring follows. "
                 f"Use the release that `{INSTALL_COMMAND}` installs."
             )
-
-    def moves(self, match: int) -> np.ndarray:
-        return self._mirror.moves(match)

@@ -1,0 +1,62 @@
+"""`sparring play`."""
+
+import contextlib
+import signal
+import time
+import webbrowser
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import sparring
+from sparring.cli.common import PLAYER_HELP, Changes, GameRecipe, LimitsName, parse_changes, printable
+
+
+def play(
+    game: Annotated[str, typer.Argument(metavar="GAME|RECORDING", help="A game, or a *.sparring file to watch.")],
+    against: Annotated[str, typer.Option(metavar="PLAYER", help=PLAYER_HELP)] = "champion",
+    watch: Annotated[str | None, typer.Option(metavar="PLAYER", help="Watch this player in your place.")] = None,
+    number: Annotated[int, typer.Option(help="The first of a recording's games to show.")] = 1,
+    limits: LimitsName = None,
+    record: Annotated[Path, typer.Option(metavar="DIR", help="Where games are saved.")] = Path("games"),
+    name: Annotated[str, typer.Option(help="Yours, in the recordings.")] = "person",
+    port: Annotated[int, typer.Option(help="Any free one by default.", show_default=False)] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+    recipe: GameRecipe = None,
+    settings: Changes = None,
+    seed: Annotated[int | None, typer.Option(help="Makes the deals and the opponent's luck repeat.")] = None,
+) -> None:
+    """Play or watch in the browser. Ctrl-C stops."""
+    server = sparring.serve(
+        game,
+        against,
+        watch=watch,
+        number=number,
+        limits=limits,
+        record=record,
+        name=name,
+        port=port,
+        seed=seed,
+        recipe=recipe,
+        settings=parse_changes(settings),
+        on_saved=_report,
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with server, contextlib.suppress(KeyboardInterrupt):
+        print(f"Open {server.url}", flush=True)
+        if browser:
+            webbrowser.open(server.url)
+        while True:
+            time.sleep(3600)
+
+
+def _report(news: dict[str, Any]) -> None:
+    print(printable(f"Recorded in {news['saved']}"), flush=True)
+    if news["rating"]:
+        print(
+            "Your rating is {rating} ± {margin} after {games} games; the league's best is {best}.".format(
+                **news["rating"]
+            ),
+            flush=True,
+        )

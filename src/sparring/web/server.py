@@ -1,0 +1,110 @@
+"""Serve a page to this computer alone, and pass its requests on. Pages from any other origin are refused."""
+
+import json
+import threading
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import resources
+from typing import Any, Self
+
+from pydantic import ValidationError
+
+from sparring.errors import SparringError
+from sparring.records.files import first_problem
+
+Handler = Callable[[bytes], dict[str, Any]]
+_LOOPBACK = "127.0.0.1"
+_MOST_BYTES = 1 << 20
+_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-ancestors 'none'"
+)
+
+
+class LocalServer(ThreadingHTTPServer):
+    """Handlers run one at a time."""
+
+    def __init__(self, page: str, handlers: Mapping[str, Handler], port: int, on_close: Callable[[], None]) -> None:
+        files = resources.files("sparring.web").joinpath("static").iterdir()
+        self.files = {f"/{file.name}": (file.read_bytes(), _TYPES[file.name.rpartition(".")[2]]) for file in files}
+        self.files["/"] = self.files[f"/{page}"]
+        self.handlers, self.lock, self._on_close = handlers, threading.Lock(), on_close
+        try:
+            super().__init__((_LOOPBACK, port), _Request)
+        except (OSError, OverflowError) as error:
+            raise SparringError(f"Cannot listen on port {port}: {error}. Leave out --port for any free one.") from error
+        self.url = f"http://{_LOOPBACK}:{self.server_port}/"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def server_bind(self) -> None:
+        # The base class would look up this computer's name.
+        self.socket.bind(self.server_address)
+        self.server_port = self.socket.getsockname()[1]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+        with self.lock:
+            self._on_close()
+
+
+class _Request(BaseHTTPRequestHandler):
+    server: LocalServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        if self._is_ours():
+            found = self.server.files.get(self.path.partition("?")[0])
+            self._send(HTTPStatus.OK, *found) if found else self._refuse(HTTPStatus.NOT_FOUND, "There is no such page.")
+
+    def do_POST(self) -> None:
+        if not self._is_ours():
+            return
+        length = self.headers.get("Content-Length", "")
+        # A form on another site cannot send JSON without asking first, and nothing here says yes.
+        if self.headers.get_content_type() != "application/json" or self.path not in self.server.handlers:
+            self._refuse(HTTPStatus.BAD_REQUEST, "Send JSON to a known address.")
+        elif not length.isdecimal() or len(length) > 9 or int(length) > _MOST_BYTES:
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "A request needs a length, of at most 1 MiB.")
+        else:
+            self._answer(self.rfile.read(int(length)))
+
+    def _answer(self, body: bytes) -> None:
+        try:
+            with self.server.lock:
+                reply = self.server.handlers[self.path](body)
+        except ValidationError as error:
+            self._refuse(HTTPStatus.BAD_REQUEST, first_problem(error))
+        except (SparringError, OSError) as error:
+            self._refuse(HTTPStatus.CONFLICT, str(error))
+        else:
+            self._send(HTTPStatus.OK, json.dumps(reply, separators=(",", ":")).encode(), "application/json")
+
+    def _is_ours(self) -> bool:
+        """Checking the host as well defeats a site that points its own name at this computer."""
+        host = self.headers.get("Host")
+        is_local = host in [f"{name}:{self.server.server_port}" for name in (_LOOPBACK, "localhost")]
+        if is_local and self.headers.get("Origin") in (None, f"http://{host}"):
+            return True
+        self._refuse(HTTPStatus.FORBIDDEN, "Only this page may use this server.")
+        return False
+
+    def _refuse(self, status: HTTPStatus, reason: str) -> None:
+        self._send(status, json.dumps({"error": reason}).encode(), "application/json")
+
+    def _send(self, status: HTTPStatus, content: bytes, kind: str) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(content)))
+        self.send_header("Content-Security-Policy", _POLICY)
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cache-Control", "no-store")
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_: Any) -> None:
+        """Ten requests a second are no news."""

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+from sparring.errors import SparringError
+from sparring.games.limited import under_limits
+from sparring.games.protocol import Game, GameSpec, Matches, Options
+from sparring.games.registry import load_game
+from sparring.records.limits import Limits, OrderCap
+
+
+class Clock(Game):
+    """Both seats see the step's number. The third action is illegal on every seventh step."""
+
+    spec = GameSpec(name="clock", observation_size=1, heads=(3,), kind="real_time")
+
+    def matches(self, count, options):
+        return Ticks(self.spec, count)
+
+
+class Ticks(Matches):
+    def start(self, match, seed, players):
+        self.steps = -1
+
+    def step(self, actions):
+        self.steps += 1
+        self.seconds[0] = self.steps / 10
+        mask, seen = np.array([[True, True, self.steps % 7 > 0]] * 2), np.full((2, 1), self.steps, np.float32)
+        return self.report(np.zeros(2, int), np.arange(2), seen, mask, np.zeros(0, int))
+
+
+@pytest.mark.parametrize("bound", [0, 1])
+def test_a_bound_seat_sees_late_and_changes_its_action_only_so_often(bound):
+    limits = Limits(reaction_seconds=0.3, orders=(OrderCap(seconds=1, most=3), OrderCap(seconds=5, most=8)))
+    matches = under_limits(Clock(), limits).matches(1, Options())
+    matches.bind(np.zeros(1, int), [limits if side == bound else None for side in (0, 1)])
+    matches.start(0, 0, [None, None])
+    random, step, held, chosen = np.random.default_rng(bound), matches.step(np.zeros(0, int)), None, []
+    for number in range(300):
+        assert step.observation[[bound, 1 - bound], 0].tolist() == [max(number - 3, 0), number]
+        assert step.mask[1 - bound, :2].all()
+        actions = np.array([random.choice(np.flatnonzero(mask)) for mask in step.mask])
+        chosen.append(actions[bound] != held and step.mask[bound].sum() > 1)
+        held, step = actions[bound], matches.step(actions)
+    assert [np.convolve(chosen, np.ones(steps)).max() for steps in (10, 50)] == [3, 8]
+
+
+def test_a_turn_based_game_has_no_limits():
+    with pytest.raises(SparringError, match="real-time"):
+        under_limits(load_game("openspiel:kuhn_poker"), Limits(reaction_seconds=1))

@@ -1,0 +1,137 @@
+import http.client
+import json
+import os
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import sparring
+from sparring.records.recording import read_recording
+from tests.helpers import TINY
+
+OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+expect.set_options(timeout=120_000)  # The first order compiles.
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")) and not os.environ.get("CI"):
+        pytest.skip("The page is tested in Chromium, which is not on the path.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def page(browser):
+    page, problems, asked = browser.new_page(), [], []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda request: asked.append(request.url))
+    yield page
+    page.close()
+    assert problems == []
+    assert all(url.startswith("http://127.0.0.1:") for url in asked)
+
+
+def click(page, x, y, button="left"):
+    cell = page.locator("#board").bounding_box()["width"] / 8
+    page.locator("#board").click(position={"x": (x + 0.5) * cell, "y": (y + 0.5) * cell}, button=button)
+
+
+def post(server, path, body="{}", **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", server.server_port)
+    connection.request("POST", path, body, {"Content-Type": "application/json"} | headers)
+    response = connection.getresponse()
+    return response.status, json.loads(response.read())
+
+
+def test_a_game_is_played_to_its_end_and_its_recording_trains(page, tmp_path):
+    with sparring.serve("microrts", "worker_rush", record=tmp_path, name="<b>Ann") as server:
+        page.goto(server.url)
+        expect(page.locator("#side0")).to_have_text("<b>Ann (you): stock 5")
+        click(page, 1, 1)
+        click(page, 0, 0, "right")
+        click(page, 2, 1)
+        page.get_by_text("Worker for 1").click()
+        page.keyboard.press("w")
+        page.select_option("#speed", "20")
+        page.get_by_text("Start").click()
+        expect(page.locator("#news")).to_contain_text(re.compile("You (won|lost).\nRecorded in"))
+    (path,) = tmp_path.glob("*.sparring")
+    moves = read_recording(path).moves[0]
+    # Its own orders: gather, and produce twice.
+    assert moves[(moves[:, 1] == 0) & (moves[:, 3] == 0)][:, 4].tolist() == [8, 4, 4]
+    assert sparring.audit(path).games[0]["players"][0]["orders"] == 3
+    report = sparring.train("microrts", tmp_path / "run", demos=path, settings=TINY | {"budget.steps": 5000})
+    assert "<b>Ann" in json.loads((tmp_path / "run/run.json").read_text())["styles"]
+    assert report.steps >= 5000
+
+
+def test_two_players_and_then_their_recording_can_be_watched(page, tmp_path):
+    def board_at(cycle, view=""):
+        page.locator("#seek").fill(str(cycle))
+        page.select_option("#view", view)
+        return page.locator("#board").evaluate("canvas => canvas.toDataURL()")
+
+    def load(server):
+        page.goto(server.url)
+        page.get_by_text("Pause").click()
+        expect(page.locator("#seek")).to_have_attribute("max", "200")
+
+    game = "microrts:16x16(max_cycles=200,fog=true)"
+    with sparring.serve(game, "worker_rush", watch="champion:none", limits="alphastar", record=tmp_path) as server:
+        load(server)
+        live = [board_at(150), board_at(150, "0"), board_at(150, "1"), board_at(60)]
+        expect(page.locator("#side0")).to_contain_text("expects to win")
+    assert len(set(live)) == 4
+    with sparring.serve(next(tmp_path.glob("*.sparring"))) as server:
+        load(server)
+        assert [board_at(150), board_at(150, "0")] == live[:2]
+
+
+def test_a_turn_based_game_shows_only_the_persons_card(page, tmp_path):
+    with sparring.serve("openspiel:kuhn_poker", "random", record=tmp_path, seed=0) as server:
+        page.goto(server.url)
+        expect(page.locator("#text")).to_have_text(re.compile(r"^[012]$"))
+        page.get_by_text("Bet").click()
+        expect(page.locator("#news")).to_contain_text("Recorded in")
+    (game,) = read_recording(next(tmp_path.glob("*.sparring"))).games
+    assert game.players == ("person", "random")
+
+
+def test_a_game_against_a_run_is_rated_on_its_scale(tiny_run, tmp_path):
+    with sparring.serve("microrts", f"{tiny_run.run}/agents/main-000", record=tmp_path, seed=0) as server:
+        while (reply := post(server, "/advance", '{"cycles": 200}')[1])["payoff"] is None:
+            pass
+    assert (reply["payoff"], reply["rating"]["games"]) == (0, 1)
+    assert reply["rating"]["rating"] < 0 < reply["rating"]["margin"]
+
+
+def test_under_fog_the_page_is_sent_nothing_hidden_and_an_unfinished_game_is_kept(tmp_path):
+    with sparring.serve("microrts:16x16(fog=true)", "champion", limits="none", record=tmp_path) as server:
+        order = {"kind": "click", "units": list(range(9)), "x": 3, "y": 3}
+        frame = post(server, "/advance", json.dumps({"cycles": 30, "orders": [order]}))[1]["frames"][-1]
+    assert {unit[2] for unit in frame["units"]} == {-1, 0}
+    assert (frame["stock"][1], frame.get("estimates")) == (None, None)
+    assert sparring.audit(tmp_path).games[0]["seconds"] == 3
+
+
+def test_a_java_bot_can_be_played(java_maps, tmp_path):
+    with sparring.serve("microrts", "java:workerRushAI", record=tmp_path) as server:
+        while (reply := post(server, "/advance", '{"cycles": 200}')[1])["payoff"] is None:
+            pass
+    assert (reply["payoff"], sparring.audit(tmp_path).errors) == (0, [])
+
+
+def test_other_origins_and_bad_requests_are_refused(tmp_path):
+    with sparring.serve("microrts", "random", record=tmp_path) as server:
+        assert server.socket.getsockname()[0] == "127.0.0.1"
+        assert post(server, "/scene", Origin=server.url.rstrip("/"))[0] == 200
+        assert post(server, "/next", Origin="http://other.test")[0] == 403
+        assert post(server, "/next", Origin="null")[0] == 403
+        assert post(server, "/next", Host=f"other.test:{server.server_port}")[0] == 403
+        assert post(server, "/next", **{"Content-Type": "text/plain"})[0] == 400
+        assert post(server, "/advance", '{"cycles": -1}')[0] == post(server, "/advance", "[")[0] == 400
+        stray = {"kind": "make", "units": [3, 999], "x": 9999, "product": "Base"}
+        assert post(server, "/advance", json.dumps({"cycles": 1, "orders": [stray]}))[0] == 200
