@@ -52,3 +52,13 @@ def test_one_agent_trains_on_several_maps(tmp_path, rush_demos):
     both = sparring.match("microrts:8x8+16x16", "worker_rush", "light_rush", games=40).game_seconds
     small, large = (sparring.match(f"microrts:{m}", "worker_rush", "light_rush", games=40) for m in ("8x8", "16x16"))
     assert small.game_seconds < both < large.game_seconds
+
+
+def test_an_agent_is_fine_tuned_under_limits(tmp_path):
+    settings = {"budget.steps": 4000, "rollout.matches": 8, "rollout.decisions": 1024, "league.snapshots": 1}
+    sparring.train("microrts", tmp_path, demos=[], start="champion:none", limits="pro", settings=settings)
+    assert sparring.match("microrts", tmp_path / "agents/main-000", "light_rush", games=20).score > 0.8
+    with pytest.raises(SparringError, match="was not started from random"):
+        sparring.train("microrts", tmp_path, start="random")
+    with pytest.raises(SparringError, match="not this recipe's"):
+        sparring.train("microrts", tmp_path / "other", demos=[], start="champion", settings=SHORT)

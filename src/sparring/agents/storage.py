@@ -73,6 +73,12 @@ def _extended(shape: Architecture, weights: Weights, spec: GameSpec) -> tuple[Ar
     return shape.model_copy(update={"observation_size": spec.observation_size, "heads": spec.heads}), weights | wider
 
 
+def ready_to_learn(agent: Agent) -> Agent:
+    """Actions that were added when the agent was opened become unlikely, in place of impossible."""
+    bias = agent.weights["head.bias"]
+    return new_agent(agent.architecture, agent.weights | {"head.bias": np.where(bias == _NEVER, 0, bias)})
+
+
 def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
     """One for the game itself comes before one for many of its variants."""
     folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]

@@ -7,6 +7,9 @@ from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
 
+from sparring.agents.agent import Agent
+from sparring.agents.files import CARD_FILE
+from sparring.agents.storage import ready_to_learn, save_agent
 from sparring.api.players import NASH, find_player
 from sparring.api.reports import report
 from sparring.api.trust import require_trust, trust
@@ -21,7 +24,7 @@ from sparring.training.demos import Demos
 from sparring.training.league_measures import against_fixed_opponents
 from sparring.training.recipe import Recipe
 from sparring.training.recipe_files import flatten, game_settings, resolve_recipe, user_layers
-from sparring.training.run_folder import RunFolder, RunState
+from sparring.training.run_folder import START, RunFolder, RunState
 from sparring.training.session import Progress, Session
 from sparring.training.trainer import carry_on
 from sparring.training.workers import Workers
@@ -52,6 +55,7 @@ def train(
     *,
     recipe: str | Path | None = None,
     demos: str | Path | Sequence[str | Path] | None = None,
+    start: str | Path | None = None,
     limits: str | Path | None = None,
     minutes: float | None = None,
     seed: int | None = None,
@@ -60,8 +64,9 @@ def train(
 ) -> TrainingReport:
     """Imitate, then harden in a league; or resume the run in `out`, which keeps whatever is not given again.
 
-    `demos` defaults to the game's own; pass an empty list for none. `minutes` is the run's total. `settings` has dotted
-    recipe keys. On Ctrl-C the run is saved before KeyboardInterrupt is raised.
+    `demos` defaults to the game's own; pass an empty list for none. `start` is an agent to fine-tune, and the demos
+    then only give the league its anchors. `minutes` is the run's total. `settings` has dotted recipe keys. On Ctrl-C
+    the run is saved before KeyboardInterrupt is raised.
     """
     folder, layers = RunFolder(Path(out).expanduser()), user_layers(recipe, minutes, seed, settings)
     paths = [demos] if isinstance(demos, str | Path) else demos
@@ -73,6 +78,11 @@ def train(
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
     loaded = under_limits(loaded, _limits_of_run(folder, stored, limits))
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
+    if start is not None and stored and stored.start != str(start):
+        raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
+    first = None
+    if start is not None and not (folder.agent_folder(START) / CARD_FILE).exists():
+        state.start, first = str(start), _agent_to_tune(loaded, state, str(start))
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
     for name in () if is_given or not stored else state.recipe.measure.opponents:
         require_trust(name, "--set measure.opponents")
@@ -83,6 +93,8 @@ def train(
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
         folder.save(state)
+        if first:
+            save_agent(first, loaded, folder.agent_folder(START))
         # Events logged after the last save are replaced by the resumed run's.
         with SummaryWriter(folder.tensorboard, purge_step=state.steps + 1) as board:
             session = Session(loaded, folder, state, workers, opponents, board, on_progress)
@@ -105,6 +117,15 @@ def train(
         scores={name: score._asdict() for name, score in final.scores.items()},
         exploitability=final.exploitability,
     )
+
+
+def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
+    agent = find_player(game, name).policy
+    if not isinstance(agent, Agent):
+        raise SparringError(f"Training can start only from one trained agent, and {name} is not one.")
+    if agent.architecture != state.architecture:
+        raise SparringError(f"The network of {name} is not this recipe's. Give the recipe that it was trained with.")
+    return ready_to_learn(agent)
 
 
 def _limits_of_run(folder: RunFolder, stored: RunState | None, name: str | Path | None) -> Limits | None:

@@ -37,6 +37,7 @@ def train(
             metavar="PATH", help="Recordings or logs to imitate in place of the game's own, or none. Repeatable."
         ),
     ] = None,
+    start: Annotated[str | None, typer.Option(metavar="PLAYER", help="A trained agent to fine-tune.")] = None,
     minutes: Annotated[float | None, typer.Option(help="The run's total training time; 5 by default.")] = None,
     limits: LimitsName = None,
     settings: Changes = None,
@@ -51,6 +52,7 @@ def train(
             recipe=recipe,
             limits=limits,
             demos=[] if demos == ["none"] else demos,
+            start=start,
             minutes=minutes,
             seed=seed,
             settings=parse_changes(settings),

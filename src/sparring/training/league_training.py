@@ -23,7 +23,7 @@ _AGENTS_IN_MEMORY = 128
 _MOST_MEASURING = 0.05
 
 
-def open_league(session: Session, clones: dict[str, Agent]) -> None:
+def open_league(session: Session, clones: dict[str, Agent], start_from: str) -> None:
     """Store the imitated styles as anchors, and each main agent's starting weights as its first snapshot."""
     recipe, folder, game = session.recipe, session.folder, session.game
     league = found_league(recipe.league, list(clones))
@@ -32,11 +32,10 @@ def open_league(session: Session, clones: dict[str, Agent]) -> None:
         # A clone's doubts are not its model's mistakes: sampled coolly, it plays more like the player it imitates.
         anchor = clone.at_temperature(recipe.imitation.anchor_temperature)
         save_agent(anchor, game, folder.agent_folder(anchors[style].name), is_free=True)
-    style = recipe.imitation.start_from or next(iter(clones), "")
-    start = clones[style] if clones else new_agent(session.state.architecture, session.new_network().arrays())
+    start = clones[start_from] if clones else new_agent(session.state.architecture, session.new_network().arrays())
     for main in league.learners("main"):
         if clones:
-            league.restart(main, anchors[style])
+            league.restart(main, anchors[start_from])
         first = league.snapshot(main)
         save_agent(start, game, folder.agent_folder(first.name))
         main.origin = main.origin or first.name

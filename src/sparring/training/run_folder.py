@@ -14,6 +14,8 @@ from sparring.records.limits import Limits
 from sparring.training.checkpoints import Checkpointed, CheckpointFolder
 from sparring.training.recipe import Recipe
 
+START = "start"
+
 
 class Matching(NamedTuple):
     """The share of held-out decisions that are the imitating network's likeliest."""
@@ -43,6 +45,7 @@ class RunState(Checkpointed):
     architecture: Architecture
     limits: Limits | None = None
     demos: list[str] | None  # None for the game's own.
+    start: str | None = None  # What the user called the agent that is fine-tuned. A copy is among the agents.
     seconds: float = 0.0
     steps: int = 0
     games: int = 0  # Played in the league's rollouts, as are these seconds.

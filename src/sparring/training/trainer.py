@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.storage import new_agent
+from sparring.agents.storage import load_agent, new_agent
 from sparring.learning.windows import Windows
 from sparring.training.checkpoints import Tensors
 from sparring.training.demos import Demos
@@ -11,6 +11,7 @@ from sparring.training.imitation import Imitator
 from sparring.training.imitation_loop import imitate
 from sparring.training.league_training import LeagueTraining, open_league
 from sparring.training.learner import warm_up
+from sparring.training.run_folder import START
 from sparring.training.session import Session
 
 _IMITATOR = "imitation"
@@ -23,7 +24,12 @@ def carry_on(session: Session, demos: Demos | None) -> None:
     warm_up(start, session.game, session.recipe, session.workers)
     with session.running():
         if session.state.league is None:
-            open_league(session, _imitate(session, demos) if demos else {})
+            clones = _imitate(session, demos) if demos else {}
+            style = session.recipe.imitation.start_from or next(iter(clones), "")
+            if session.state.start is not None:
+                style = f"({START})"
+                clones[style] = load_agent(session.folder.agent_folder(START), session.game.spec)
+            open_league(session, clones, style)
         assert session.state.league is not None
         LeagueTraining(session, session.state.league).run()
 

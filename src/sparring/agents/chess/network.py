@@ -16,6 +16,8 @@ Width = Annotated[int, Field(ge=8, le=2048)]
 _OF_MOVE = PLAYED, BLUNDERS, PLAYED_SOON = range(3)
 OUTCOME, STANDING, BLUNDER_NEXT, _OF_POSITION = slice(0, 3), 3, 4, 5
 _ROW_SCALE, _HEAD_SCALE = 0.2, 0.05  # So that one learning rate suits tables and output layers.
+# Predicting cannot sample the lesser candidates as training does, so it weighs fewer. See docs/chess-model.md.
+_CHOOSIER = 1.8
 
 
 class Shape(Settings):
@@ -83,7 +85,8 @@ class HumanNetwork:
         context = do.normalise(whole)
         of_moves = self._glance(features, context)
         glanced = do.log_softmax(of_moves[:, PLAYED], legal)
-        shortlist = draw_up(do.numpy(glanced), legal, self._shape.least_chance, lesson)
+        least_chance = self._shape.least_chance * (1 if lesson else _CHOOSIER)
+        shortlist = draw_up(do.numpy(glanced), legal, least_chance, lesson)
         changes, whole = self._weigh(features, shortlist, whole, context)
         of_moves = do.add_at(of_moves, shortlist.candidates, changes)
         log_chances = do.log_softmax(of_moves[:, PLAYED] + do.array(shortlist.corrections), legal)
@@ -97,11 +100,11 @@ class HumanNetwork:
         blunder = do.log(do.total(sound * odds, legal) / do.total(sound, legal)) + of_positions[:, BLUNDER_NEXT]
         return Outputs(log_chances, glanced, of_moves, of_positions, blunder)
 
-    def _layer(self, name: str, rows: Array, bias: Array | None = None) -> Array:
-        gate = rows @ self._weights[f"{name}.gate"]
-        if bias is not None:
-            gate += bias
-        return (self._do.relu(gate) * (rows @ self._weights[f"{name}.value"])) @ self._weights[f"{name}.out"]
+    def _layer(self, name: str, rows: Array, bias: tuple[Array, np.ndarray] | None = None) -> Array:
+        """A bias is a row for each position, and the position of each of `rows`."""
+        gate, value = rows @ self._weights[f"{name}.gate"], rows @ self._weights[f"{name}.value"]
+        hidden = self._do.gated(gate, value, *bias) if bias else self._do.relu(gate) * value
+        return hidden @ self._weights[f"{name}.out"]
 
     def _glance(self, features: Features, context: Array) -> Array:
         do, weights = self._do, self._weights
@@ -117,13 +120,13 @@ class HumanNetwork:
         do, weights, (candidates, among, prior, voice) = self._do, self._weights, shortlist[:4]
         rows = do.embed(weights["candidates"], features.of_candidates(candidates))
         rows = rows + do.array(np.stack([prior + 2.5, 4 * np.exp(prior)], 1)) @ weights["priors"]
-        rows = rows * do.take(_ROW_SCALE * (1 + context @ weights["weigh.scale"]), among.owners)
-        rows = rows + do.take(context @ weights["weigh.bias"], among.owners)
+        scale = _ROW_SCALE * (1 + context @ weights["weigh.scale"])
+        rows = do.modulated(rows, scale, context @ weights["weigh.bias"], among.owners)
         for block in range(self._shape.blocks):
             normal = do.normalise(rows)
             interest = (normal @ weights[f"{block}.attention"])[:, 0] * _HEAD_SCALE + do.array(voice)
             whole = whole + self._pooled(normal, interest, among) @ weights[f"{block}.pool"]
-            bias = do.take(do.normalise(whole) @ weights[f"{block}.bias"], among.owners)
+            bias = do.normalise(whole) @ weights[f"{block}.bias"], among.owners
             rows = rows + self._layer(str(block), normal, bias)
         normal = do.normalise(rows)
         changes = normal @ weights["weigh.head"] * _HEAD_SCALE

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.games.chess.bags import Bags, add_rows
+from sparring.jit import vectorised
 
 Array = Any  # NumPy's, or torch's.
 
@@ -40,8 +41,17 @@ class Operations:
         return np.log(values)
 
     def normalise(self, rows: Array) -> Array:
-        rows = rows - (rows @ np.full(rows.shape[1], 1 / rows.shape[1], np.float32))[:, None]
-        rows *= (np.einsum("ij,ij->i", rows, rows)[:, None] / rows.shape[1] + 1e-5) ** -0.5
+        _normalise(rows, normal := np.empty_like(rows))
+        return normal
+
+    def gated(self, gate: Array, value: Array, bias: Array, owners: np.ndarray) -> Array:
+        """The value times the ReLU of the gate, to which its owner's bias is added. May overwrite the gate."""
+        _gate(gate, value, bias, owners)
+        return gate
+
+    def modulated(self, rows: Array, scale: Array, bias: Array, owners: np.ndarray) -> Array:
+        """Each row times its owner's scale, plus its owner's bias. May overwrite the rows."""
+        _modulate(rows, scale, bias, owners)
         return rows
 
     def take(self, rows: Array, index: np.ndarray) -> Array:
@@ -60,3 +70,33 @@ class Operations:
     def log_softmax(self, logits: Array, groups: Groups) -> Array:
         logits = logits - self.array(np.maximum.reduceat(self.numpy(logits), groups.starts[:-1])[groups.owners])
         return logits - self.take(self.log(self.total(self.exp(logits), groups)), groups.owners)
+
+
+@vectorised
+def _normalise(rows: np.ndarray, out: np.ndarray) -> None:
+    for index in range(len(rows)):
+        row, normal, total, squares = rows[index], out[index], np.float32(0), np.float32(0)
+        for column in range(len(row)):
+            total += row[column]
+        mean = total / np.float32(len(row))
+        for column in range(len(row)):
+            squares += (row[column] - mean) * (row[column] - mean)
+        scale = np.float32((squares / len(row) + 1e-5) ** -0.5)
+        for column in range(len(row)):
+            normal[column] = (row[column] - mean) * scale
+
+
+@vectorised
+def _gate(gates: np.ndarray, values: np.ndarray, biases: np.ndarray, owners: np.ndarray) -> None:
+    for index in range(len(gates)):
+        gate, value, bias = gates[index], values[index], biases[owners[index]]
+        for column in range(len(gate)):
+            gate[column] = max(gate[column] + bias[column], np.float32(0)) * value[column]
+
+
+@vectorised
+def _modulate(rows: np.ndarray, scales: np.ndarray, biases: np.ndarray, owners: np.ndarray) -> None:
+    for index in range(len(rows)):
+        row, scale, bias = rows[index], scales[owners[index]], biases[owners[index]]
+        for column in range(len(row)):
+            row[column] = row[column] * scale[column] + bias[column]

@@ -56,6 +56,12 @@ class TorchOperations(Operations):
     def normalise(self, rows: Tensor) -> Tensor:
         return functional.layer_norm(rows, rows.shape[1:])
 
+    def gated(self, gate: Tensor, value: Tensor, bias: Tensor, owners: np.ndarray) -> Tensor:
+        return self.relu(gate + self.take(bias, owners)) * value
+
+    def modulated(self, rows: Tensor, scale: Tensor, bias: Tensor, owners: np.ndarray) -> Tensor:
+        return rows * self.take(scale, owners) + self.take(bias, owners)
+
     def take(self, rows: Tensor, index: np.ndarray) -> Tensor:
         return rows.index_select(0, self.array(index))
 

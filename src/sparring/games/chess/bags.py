@@ -65,8 +65,13 @@ note = cast(Callable[[np.ndarray, tuple[int, ...], tuple[int, ...]], None], intr
 @kernel
 def add_rows(table: np.ndarray, bags: Bags, sums: np.ndarray) -> None:
     for bag in range(len(sums)):
-        total = sums[bag]
-        for row in bags.rows[bags.starts[bag] : bags.starts[bag + 1]]:
+        total, rows = sums[bag], bags.rows[bags.starts[bag] : bags.starts[bag + 1]]
+        # Four at a time saves most of the reading and writing of the total.
+        for at in range(0, len(rows) - 3, 4):
+            a, b, c, d = table[rows[at]], table[rows[at + 1]], table[rows[at + 2]], table[rows[at + 3]]
+            for column in range(len(total)):
+                total[column] += (a[column] + b[column]) + (c[column] + d[column])
+        for row in rows[len(rows) // 4 * 4 :]:
             added = table[row]
             for column in range(len(total)):
                 total[column] += added[column]

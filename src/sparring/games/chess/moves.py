@@ -55,7 +55,8 @@ def legal_moves(board: Board, wanted: int, out: np.ndarray) -> int:
             out[found] = king | first(targets) << 6
             found += 1
         targets &= targets - 1
-    pinned, movers = screens(board, king, board.them), board.us & ~board.kings
+    pinned, pushes = screens(board, king, board.them), down(allowed & ~occupied)
+    movers = board.us & ~board.kings & (~board.pawns | down(beside(allowed & board.them)) | pushes | down(pushes))
     while movers:
         origin = first(movers)
         movers &= movers - 1

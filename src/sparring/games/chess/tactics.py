@@ -1,10 +1,14 @@
 """What can be won by force: exchanges on one square, and a small search that counts only material, in pawns."""
 
 import numpy as np
+from numba import boolean
 
 from sparring.games.chess.bits import (
+    BISHOP,
     EMPTY,
     KING,
+    KING_REACH,
+    KNIGHT,
     PAWN,
     QUEEN,
     RANK_6,
@@ -17,6 +21,7 @@ from sparring.games.chess.bits import (
     down,
     first,
     has,
+    pop,
     reach,
 )
 from sparring.games.chess.board import (
@@ -42,7 +47,7 @@ MATE = 200
 _DEEPEST, _MOST_NODES = 10, 120
 _FORCING = 1 << 15  # A listed move is its priority x 65,536, this flag, and the move.
 # A row of the stack is a node's moves, its board, and these.
-_LEFT, _ALPHA, _BETA, _BEST, _THREATS, _ANSWERING = range(MOST_MOVES + FIELDS, MOST_MOVES + FIELDS + 6)
+_LEFT, _ALPHA, _BETA, _BEST, _THREATS, _HAS_MORE, _ANSWERING = range(MOST_MOVES + FIELDS, MOST_MOVES + FIELDS + 7)
 
 
 def new_stack() -> np.ndarray:
@@ -102,39 +107,98 @@ def worth_attacking(board: Board, piece: int, guarded: int) -> int:
 
 @inlined
 def _guarded(board: Board) -> int:
-    found, others = down(beside(board.them & board.pawns)), board.them & ~board.pawns
-    while others:
-        found |= reach(piece_on(board, first(others)), first(others), board.us | board.them)
-        others &= others - 1
+    found = down(beside(board.them & board.pawns)) | KING_REACH[first(board.them & board.kings) & 63]
+    for piece in (KNIGHT, BISHOP, ROOK):
+        left = board.them & (
+            board.knights if piece == KNIGHT else board.diagonal if piece == BISHOP else board.straight
+        )
+        while left:
+            square, left = pop(left)
+            found |= reach(piece, square, board.us | board.them)
     return found
 
 
+@inlined
+def _worth_over(board: Board, needed: int) -> int:
+    """The squares on which a capture wins more than this."""
+    found = board.diagonal & board.straight if needed < VALUE[QUEEN] else 0
+    found |= board.straight if needed < VALUE[ROOK] else 0
+    found |= board.knights | board.diagonal if needed < VALUE[KNIGHT] else 0
+    return board.them | board.rights & RANK_6 if needed < VALUE[PAWN] else board.them & found
+
+
+@inlined
+def _threatening_squares(board: Board, guarded: int) -> tuple[int, int, int]:
+    """For pawns, knights and the others: at least every square from which one would give check or fork."""
+    sliders = board.us & (board.diagonal | board.straight)
+    occupied, king = (board.us | board.them) ^ sliders, first(board.them & board.kings)
+    prey = worth_attacking(board, KNIGHT, guarded)
+    knights = seen = twice_by_knight = twice_by_slider = 0
+    while prey:
+        square, prey = pop(prey)
+        jumps, lines = reach(KNIGHT, square, occupied), reach(QUEEN, square, occupied)
+        twice_by_knight, knights = twice_by_knight | knights & jumps, knights | jumps
+        twice_by_slider, seen = twice_by_slider | seen & lines, seen | lines
+    by_pawn = down(beside(board.them & ~board.pawns))
+    return by_pawn, twice_by_knight | reach(KNIGHT, king, occupied), twice_by_slider | reach(QUEEN, king, occupied)
+
+
+@inlined
+def _prize(board: Board, move: int) -> int:
+    return VALUE[victim_of(board, move)] + 8 * (promotion_of(move) == QUEEN)
+
+
+@inlined
+def _ranked(board: Board, move: int, guarded: int) -> int:
+    """Captures come first, then escapes."""
+    origin, to = squares_of(move)
+    piece, prize = piece_on(board, origin), _prize(board, move)
+    priority = 64 + 16 * prize - piece if prize else 16 - 8 * has(guarded, to) + has(guarded, origin) * (1 + piece)
+    return priority << 16 | move
+
+
 @internal
-def _list_moves(board: Board, answering: bool, threats: int, needed: int, row: np.ndarray) -> int:
-    """Every move if `answering`. Otherwise sound captures worth over `needed`, and with `threats`, checks and forks."""
-    occupied, widely = board.us | board.them, answering or threats > 0
-    promoting = RANK_8 if board.us & board.pawns & down(RANK_8) else 0
-    found = legal_moves(board, EVERYWHERE if widely else board.them | promoting | board.rights & RANK_6, row)
-    guarded = _guarded(board) if widely else 0
-    unmasking = screens(board, first(board.them & board.kings), board.us) if threats > 0 else 0
-    kept = 0
+def _list_answers(board: Board, quiet: bool, row: np.ndarray) -> int:
+    """The moves that win something, or all the others. A capture often answers well enough to spare listing those."""
+    wanted = ~board.them if quiet else _worth_over(board, 0) | _promotions(board)
+    found, kept = legal_moves(board, wanted, row), 0
+    guarded = _guarded(board) if quiet else 0
     for move in row[:found]:
+        if (_prize(board, move) == 0) == quiet:
+            row[kept] = _ranked(board, move, guarded)
+            kept += 1
+    return kept
+
+
+@inlined
+def _promotions(board: Board) -> int:
+    return RANK_8 if board.us & board.pawns & down(RANK_8) else 0
+
+
+@internal
+def _list_attacks(board: Board, threats: int, needed: int, row: np.ndarray) -> int:
+    """Sound captures worth over `needed`, and with `threats`, checks and forks."""
+    occupied, wanted = board.us | board.them, _worth_over(board, needed) | _promotions(board)
+    guarded = unmasking = by_pawn = by_knight = by_other = kept = 0
+    if threats > 0:
+        guarded, unmasking = _guarded(board), screens(board, first(board.them & board.kings), board.us)
+        by_pawn, by_knight, by_other = _threatening_squares(board, guarded)
+    possible = EVERYWHERE if unmasking else wanted | by_pawn | by_knight | by_other
+    for move in row[: legal_moves(board, possible, row) if possible else 0]:
         origin, to = squares_of(move)
-        piece, prize = piece_on(board, origin), VALUE[victim_of(board, move)] + 8 * (promotion_of(move) == QUEEN)
-        priority = 64 + 16 * prize - piece if prize else 16 - 8 * has(guarded, to) + has(guarded, origin) * (1 + piece)
-        if not answering:
-            forcing = False
-            if threats > 0:
-                hit = reach(promotion_of(move) or piece, to, occupied ^ bit(origin))
-                hit &= worth_attacking(board, piece, guarded)
-                forcing = hit & board.kings != 0 or (has(unmasking, origin) != 0 and piece != PAWN)
-                if not forcing and count(hit) > 1 and hit & ~board.pawns:
-                    forcing = exchange(board, move) >= 0
-            if not forcing and (prize <= needed or (prize < VALUE[piece] and exchange(board, move) < 0)):
-                continue
-            move |= _FORCING * forcing
-        row[kept] = priority << 16 | move
-        kept += 1
+        useful = by_pawn if has(board.pawns, origin) else by_knight if has(board.knights, origin) else by_other
+        if not has(wanted | useful, to) | has(unmasking, origin):
+            continue
+        piece, prize, forcing = piece_on(board, origin), _prize(board, move), False
+        if threats > 0:
+            hit = reach(promotion_of(move) or piece, to, occupied ^ bit(origin))
+            hit &= worth_attacking(board, piece, guarded)
+            forcing = hit & board.kings != 0 or (has(unmasking, origin) != 0 and piece != PAWN)
+            if not forcing and count(hit) > 1 and hit & ~board.pawns:
+                forcing = exchange(board, move) >= 0
+        if forcing or (prize > needed and (prize >= VALUE[piece] or exchange(board, move) >= 0)):
+            row[kept] = _ranked(board, move, guarded) | _FORCING * forcing
+            kept += 1
     return kept
 
 
@@ -158,18 +222,23 @@ def search(board: Board, threats: int, answering: bool, stack: np.ndarray) -> tu
     depth, nodes, alpha, beta, trying, chosen = 0, 0, -MATE, MATE, 0, 0
     while True:
         row, nodes = stack[depth], nodes + 1
-        best, left = balance(board), 0
+        best, left, has_more = balance(board), 0, False
         if depth < _DEEPEST and nodes < _MOST_NODES:
             in_check = checkers(board) != 0
             answering = answering or in_check
-            if answering or best < beta:
-                left = _list_moves(board, answering, threats, max(alpha - best, 0), row)
             if answering:
+                left = _list_answers(board, boolean(False), row)
+                has_more, left = left > 0, left or _list_answers(board, boolean(True), row)
                 best = -MATE if left or in_check else 0
+            elif best < beta:
+                left = _list_attacks(board, threats, max(alpha - best, 0), row)
         store(board, row[MOST_MOVES:])
         row[_LEFT], row[_ALPHA], row[_BETA], row[_BEST] = left, alpha, beta, best
-        row[_THREATS], row[_ANSWERING] = threats, answering
+        row[_THREATS], row[_HAS_MORE], row[_ANSWERING] = threats, has_more, answering
         while row[_LEFT] == 0 or row[_BEST] >= row[_BETA]:
+            if row[_HAS_MORE] and row[_BEST] < row[_BETA]:
+                row[_LEFT], row[_HAS_MORE] = _list_answers(load(row[MOST_MOVES:]), boolean(True), row), False
+                continue
             if depth == 0:
                 return row[_BEST], chosen
             value, depth = -row[_BEST], depth - 1
