@@ -17,7 +17,7 @@ _OF_MOVE = PLAYED, BLUNDERS, PLAYED_SOON = range(3)
 OUTCOME, STANDING, BLUNDER_NEXT, _OF_POSITION = slice(0, 3), 3, 4, 5
 _ROW_SCALE, _HEAD_SCALE = 0.2, 0.05  # So that one learning rate suits tables and output layers.
 # Predicting cannot sample the lesser candidates as training does, so it weighs fewer. See docs/chess-model.md.
-_CHOOSIER = 1.8
+_CHOOSIER = 2.4
 
 
 class Shape(Settings):
