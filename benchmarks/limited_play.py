@@ -37,7 +37,7 @@ PROFILES |= {"delay": Limits(reaction_seconds=0.3), "camera": Limits(camera=Came
 PRICED = [*((SMALL, name) for name in [*PROFILES, "none"] if name != "camera"), (LARGE, "camera"), (LARGE, "none")]
 # The game, the limits and the minutes.
 AGENTS = {
-    "8x8-alphastar": (SMALL, "alphastar", 4),
+    "8x8-alphastar": (SMALL, "alphastar", 5),
     "16x16-alphastar": (LARGE, "alphastar", 10),
     "16x16-fog": (f"{LARGE}(fog=true)", "none", 4),
     "any-map": (None, "none", 8),
@@ -60,7 +60,8 @@ def train(names: list[str]) -> None:
     for name in names or AGENTS:
         game, limits, minutes = AGENTS[name]
         game = game or "+".join([SMALL, "16x16", *map(map_file, TRAINING_MAPS)])
-        print(name, sparring.train(game, FOLDER / name, limits=limits, minutes=minutes).steps, flush=True)
+        start = "champion:none" if name == "8x8-alphastar" else None
+        print(name, sparring.train(game, FOLDER / name, start=start, limits=limits, minutes=minutes).steps, flush=True)
 
 
 def ship(names: list[str]) -> None:

@@ -213,6 +213,7 @@ def main() -> None:
         text = re.sub(rf"(<!-- {name} -->\n\n)(\|.*\n)*", lambda found, rows=rows: found[1] + markdown(rows), text)
     page.write_text(text, "utf-8")
     with matplotlib.rc_context(STYLE | {"svg.hashsalt": "sparring"}):
+        del groups["Bots"]  # They would set the scale.
         values = {f"{name} ({len(g)})": {m: values_of(g, m) for m in PLOTTED} for name, g in groups.items()}
         distributions(values, PLOTTED).savefig(DOCS / "figures/replay-pace.svg", metadata={"Date": None})
 

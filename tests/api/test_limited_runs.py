@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import sparring
@@ -36,6 +38,8 @@ def test_given_limits_bind_agents_but_not_random_play(tmp_path):
 
 def test_a_run_keeps_its_limits(slow_run):
     assert sparring.rate(slow_run, games=2).ratings
+    anchor = next(Path(slow_run, "agents").glob("style0-*"))
+    assert sparring.match("microrts", anchor, "random", games=2).games == 2
     assert sparring.train("microrts", slow_run).steps >= 20_000
     with pytest.raises(SparringError, match="started with other limits"):
         sparring.train("microrts", slow_run, limits="pro")

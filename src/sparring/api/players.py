@@ -48,7 +48,9 @@ def limits_for(game: Game, players: Sequence[str], given: Limits | None) -> Limi
         return given
     names = (name for name in players if name != "random" and not game.has_player(name))
     cards = (read_card(_champion(game, name, given)) if _is_champion(name) else _card_of(name) for name in names)
-    return next((given or card.limits for card in cards if card and card.limits), None)
+    # An anchor of a run under limits has none itself, but needs the same interface.
+    needy = (card for card in cards if card and (card.limits or card.interface != game.spec.interface))
+    return next((given or card.limits or Limits() for card in needy), None)
 
 
 def _card_of(name: str) -> AgentCard | None:
