@@ -6,6 +6,7 @@ Each step resumes. Train on an idle machine: the champions' budgets are in minut
 """
 
 import functools
+import itertools
 import json
 import shutil
 import sys
@@ -15,7 +16,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 import sparring
-from benchmarks.common import RUNS, fill_table, read_table
+from benchmarks.common import RUNS, fill_table
 from benchmarks.strength import CHAMPIONS, LARGE, MATCH_SEED, SMALL
 from sparring.games.microrts.java.runtime import find_jar
 from sparring.games.registry import load_game
@@ -31,7 +32,7 @@ TRAINING_MAPS = ("8x8/basesWorkers8x8Obstacle", "8x8/TwoBasesWorkers8x8", "12x12
 TRAINING_MAPS += ("12x12/complexBasesWorkers12x12", "16x16/TwoBasesBarracks16x16", "16x16/basesWorkers16x16F")
 # Chosen before any agent played on them.
 UNSEEN_MAPS = ("10x10/basesWorkers10x10", "8x8/FourBasesWorkers8x8", "24x24/basesWorkers24x24")
-CAPS, PRICE_STEPS = (5, 10, 15, 22), 6_000_000
+CAPS, PRICE_STEPS, PRICE_GAMES = (5, 10, 15, 22), 5_000_000, 60
 PROFILES = {f"cap-{most}": Limits(orders=(OrderCap(seconds=5, most=most),)) for most in CAPS}
 PROFILES |= {"delay": Limits(reaction_seconds=0.3), "camera": Limits(camera=Camera(width=8, height=8))}
 PRICED = [*((SMALL, name) for name in [*PROFILES, "none"] if name != "camera"), (LARGE, "camera"), (LARGE, "none")]
@@ -41,6 +42,7 @@ AGENTS = {
     "16x16-alphastar": (LARGE, "alphastar", 10),
     "16x16-fog": (f"{LARGE}(fog=true)", "none", 4),
     "any-map": (None, "none", 8),
+    "8x8-cap-10": (SMALL, "cap-10", 3),  # Not shipped.
 }
 
 
@@ -61,11 +63,15 @@ def train(names: list[str]) -> None:
         game, limits, minutes = AGENTS[name]
         game = game or "+".join([SMALL, "16x16", *map(map_file, TRAINING_MAPS)])
         start = "champion:none" if name == "8x8-alphastar" else None
-        print(name, sparring.train(game, FOLDER / name, start=start, limits=limits, minutes=minutes).steps, flush=True)
+        print(
+            name,
+            sparring.train(game, FOLDER / name, start=start, limits=limits_file(limits), minutes=minutes).steps,
+            flush=True,
+        )
 
 
 def ship(names: list[str]) -> None:
-    for name in names or AGENTS:
+    for name in names or list(AGENTS)[:-1]:
         folder = CHAMPIONS / f"microrts-{name}"
         shutil.copytree(RunFolder(FOLDER / name).best_agent_folder(), folder, dirs_exist_ok=True)
         if name == "any-map":
@@ -84,28 +90,30 @@ def score(names: list[str]) -> None:
     jobs = {}
     for name in names or AGENTS:
         game, limits, _ = AGENTS[name]
+        player = FOLDER / name if limits in PROFILES else "champion"
         maps = {game: game} if game else {each: f"microrts:{map_file(each)}" for each in UNSEEN_MAPS}
         for label, played in maps.items():
             for bot in SCOUTS if "fog" in name else BOTS if game else BOTS[:2]:
-                jobs[name, label, bot] = functools.partial(play, played, "champion", bot, limits, 200 if game else 100)
+                jobs[name, label, bot] = functools.partial(play, played, player, bot, limits, 200 if game else 100)
     fill_table("limited_champions", jobs, ("agent", "game", "opponent"))
 
 
 def price(steps: list[str]) -> None:
     """`price train` needs both cores. Two of `price score` can share them."""
-    jobs = {}
+    jobs, settings = {}, {"budget.steps": PRICE_STEPS, "imitation.share": 0.2, "measure.share": 0}
     for game, limits in PRICED:
-        run = FOLDER / f"price-{game.partition(':')[2]}-{limits}"
-        if steps != ["score"]:
-            sparring.train(game, run, limits=limits_file(limits), settings={"budget.steps": PRICE_STEPS})
-        for agent, player in (("trained", run), ("throttled", "champion:none")):
-            jobs |= {
-                (game, limits, agent, bot): functools.partial(play, game, player, bot, limits, 100) for bot in BOTS
-            }
-    if steps != ["train"] and len(fill_table("price_of_speed", jobs, ("game", "limits", "agent", "opponent"))) == len(
-        jobs
-    ):
-        plot(read_table("price_of_speed"))
+        players: dict[str, str | Path] = {"throttled": "champion:none"}
+        for agent, start in (("tuned", "champion:none"), ("relabelled", None)):
+            if start or limits.startswith("cap"):
+                players[agent] = FOLDER / f"price-{game.partition(':')[2]}-{limits}-{agent}"
+                if steps != ["score"]:
+                    sparring.train(game, players[agent], start=start, limits=limits_file(limits), settings=settings)
+        for (agent, player), bot in itertools.product(players.items(), BOTS):
+            jobs[game, limits, agent, bot] = functools.partial(play, game, player, bot, limits, PRICE_GAMES)
+    if steps != ["train"]:
+        rows = fill_table("price_of_speed", jobs, ("game", "limits", "agent", "opponent"))
+        if len(rows) == len(jobs):
+            plot(rows)
 
 
 def mean_score(rows: list[dict], game: str, limits: str, agent: str) -> tuple[float, float, float]:
@@ -120,15 +128,21 @@ def plot(rows: list[dict]) -> None:
         "Reaction delay, 8x8": (SMALL, {"delay": "0.3 s", "none": "none"}),
         "Camera, 16x16": (LARGE, {"camera": "8x8 cells", "none": "none"}),
     }
-    lines = {"trained": ("trained under the limit", "#0072b2"), "throttled": ("the champion, throttled", "#d55e00")}
+    lines = {
+        "relabelled": ("lasting orders, from demos", "#009e73"),
+        "tuned": ("the champion, fine-tuned", "#0072b2"),
+        "throttled": ("the champion, throttled", "#d55e00"),
+    }
     with matplotlib.rc_context(STYLE | {"svg.hashsalt": "sparring"}):
         figure = Figure((9, 3), layout="constrained")
         for axes, title in zip(figure.subplots(1, 3, sharey=True, width_ratios=(5, 2, 2)), panels, strict=True):
             game, labels = panels[title]
             for agent, (label, colour) in lines.items():
-                mean, low, high = zip(*(mean_score(rows, game, limits, agent) for limits in labels), strict=True)
-                axes.plot(list(labels.values()), mean, marker="o", color=colour, label=label)
-                axes.vlines(list(labels.values()), low, high, color=colour)
+                shown = {name: text for name, text in labels.items() if agent != "relabelled" or name.startswith("cap")}
+                if shown:
+                    mean, low, high = zip(*(mean_score(rows, game, limits, agent) for limits in shown), strict=True)
+                    axes.plot(list(shown.values()), mean, marker="o", color=colour, label=label)
+                    axes.vlines(list(shown.values()), low, high, color=colour)
             axes.set(xlabel=title, ylim=(-0.03, 1.03), xmargin=0.15)
             axes.grid(axis="y", linewidth=0.3)
         figure.axes[0].set_ylabel("Score against three bots without limits")

@@ -7,8 +7,9 @@ import safetensors.numpy
 import sparring
 from sparring.agents.storage import find_champion, load_agent, save_agent
 from sparring.errors import SparringError
+from sparring.games.microrts.game import MicroRTS
 from sparring.games.registry import load_game
-from tests.helpers import random_agent
+from tests.helpers import board, random_agent
 
 
 @pytest.fixture
@@ -47,5 +48,19 @@ def test_each_champion_is_small_and_strong(name):
 
 
 def test_a_missing_champion_lists_those_that_exist():
-    with pytest.raises(SparringError, match=r"no champion.*microrts:16x16, microrts:8x8"):
+    with pytest.raises(SparringError, match=r"no champion.*microrts:16x16; .*microrts:8x8; .*any map"):
         find_champion(load_game("microrts(fog=true)").spec)
+
+
+@pytest.mark.parametrize(
+    ("name", "limits"), [("microrts", "alphastar"), ("microrts:16x16", "alphastar"), ("microrts:16x16(fog=true)", None)]
+)
+def test_the_champions_for_limits_and_fog_are_strong(name, limits):
+    assert sparring.match(name, "champion", "worker_rush", games=40, limits=limits).score >= 0.85
+
+
+def test_a_map_without_a_champion_gets_the_one_for_any_map():
+    rows = ["9.........", ".WB.......", *["." * 10] * 6, ".......bw.", ".........9"]
+    game = MicroRTS(board(*rows, stock=(5, 5)), "new")
+    assert find_champion(game.spec).name == "microrts-any-map"
+    assert sparring.match(game, "champion", "worker_rush", games=40).score >= 0.8

@@ -76,7 +76,7 @@ def test_two_players_and_then_their_recording_can_be_watched(page, tmp_path):
 
     def load(server):
         page.goto(server.url)
-        page.get_by_text("Pause").click()
+        page.get_by_role("button", name="Pause").click()
         expect(page.locator("#seek")).to_have_attribute("max", "200")
 
     game = "microrts:16x16(max_cycles=200,fog=true)"

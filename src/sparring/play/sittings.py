@@ -26,8 +26,8 @@ from sparring.settings import Settings
 
 Reply = dict[str, Any]
 _BY_HAND = Player("by hand")
-# The logit of winning for each unit of an agent's value, under microRTS's default rewards. See docs/playing.md.
-_LOGIT_PER_VALUE = 2.0
+# Fitted to 200 of the champions' games against themselves. They hold for microRTS's default rewards.
+_LOGIT_PER_VALUE, _EVEN_VALUE = 2.2, 0.25
 
 
 class Request(Settings):
@@ -103,7 +103,7 @@ class RealTimeSitting(Sitting):
             self._step, choices = self._table.step()
             for seat, value in zip(self._step.seat.tolist(), choices.value.tolist(), strict=True):
                 if isinstance(self._players[seat].policy, Agent):
-                    self._estimates[seat] = round((1 + math.tanh(_LOGIT_PER_VALUE * value / 2)) / 2, 3)
+                    self._estimates[seat] = round((1 + math.tanh(_LOGIT_PER_VALUE * (value - _EVEN_VALUE) / 2)) / 2, 3)
             if len(self._step.ended):
                 self.result = _result(self._fixture, self._step, self._matches.moves(0))
             if self.result or self._arena.heads["status"][0] == AWAITING_TICK:

@@ -5,6 +5,7 @@ import matplotlib
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
+from sparring.records.limits import name_of
 from sparring.training.recipe_files import flatten
 from sparring.training.run_folder import RunState
 from sparring.web import plots
@@ -36,6 +37,7 @@ def render_report(title: str, state: RunState, league: League) -> str:
     return PAGES.get_template("run_report.html").render(
         title=title,
         state=state,
+        limits=name_of(state.limits),
         agent=agent.name,
         figures=figures,
         standings=standings,

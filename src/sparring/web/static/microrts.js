@@ -41,11 +41,12 @@ async function keepTime() {
     current.owed += cycles;
     const wanted = isPlaying() ? Math.floor(current.owed) : CYCLES_AT_ONCE;
     current.owed %= 1;
-    if (wanted && !current.end) await fetchFrames(current, wanted);
+    const [before, isFetching] = [frame(), wanted && !current.end];
+    if (isFetching) await fetchFrames(current, wanted);
     if (current !== game) continue;
     if (isPlaying()) game.frames = game.frames.slice(-1);
     game.at = Math.min(game.at + cycles, game.frames.length - 1);
-    if (wanted || cycles) show();
+    if (isFetching || frame() !== before) show();
   }
 }
 
