@@ -50,7 +50,9 @@ def test_every_legal_move_has_a_chance(seed):
 def test_it_is_sound_without_any_input_but_the_board(given):
     assert next(iter(sparring.chess_predict("startpos", **given).moves)) == "e2e4"
     free_queen = "rnb1kbnr/pppp1ppp/8/4p3/4P2q/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3"
-    assert sparring.chess_predict(free_queen, **given).moves["f3h4"] > 0.6
+    assert next(iter(sparring.chess_predict(free_queen, **given).moves)) == "f3h4"
+    later = sparring.chess_predict("r1b2rk1/ppp2ppp/2np4/2b1p3/2B1P1q1/2NP3P/PPP2PP1/R1BQ1RK1 w - - 1 10", **given)
+    assert later.moves["h3g4"] + later.moves["d1g4"] > 0.9
 
 
 def test_weaker_players_fall_for_scholars_mate_more_often():

@@ -44,7 +44,7 @@ def test_violations_have_their_own_exit_status(sparring, replay):
         (". --csv a.SC2Replay", "must end in .csv"),
         (". --window nan", "The window must be"),
         (". --quantile 95", "such as 0.95"),
-        (". --limits amateur", "one of: pro"),
+        (". --limits amateur", "one of: alphastar, none, pro"),
         (". --group-by map", "Use player, league, race"),
     ],
 )

@@ -23,6 +23,8 @@ def record_one(game, players, slips=0.0):
         [],
         [],
     )
+    if game.spec.limits:
+        matches.bind(np.zeros(1, int), (None, None))
     matches.start(0, 3, players)
     while not len((step := matches.step(chosen)).ended):
         chosen = random_actions(step, random)
@@ -50,7 +52,9 @@ def test_a_recording_replays_to_the_same_whole_state(name, players):
 def test_examples_are_what_the_player_saw_and_meant(name, slips):
     game = load_game(name)
     recording, _, orders = record_one(game, (None, None), slips)
-    examples = zip(*game.demonstrations(recording, False).examples(0), strict=True)
+    # Under fog the first two games of a recording are relabelled, and the third is not.
+    recording = dataclasses.replace(recording, games=3 * recording.games, moves=3 * recording.moves)
+    examples = zip(*game.demonstrations(recording, False).examples(2), strict=True)
     replayed = [(seat, action, seen.tobytes(), mask.tobytes()) for seen, mask, (action,), seat, _ in examples]
     assert len(orders) > 100
     assert sorted(example for example in replayed if example[1] >= FIRST_MOVE) == sorted(orders)
