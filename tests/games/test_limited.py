@@ -1,11 +1,15 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import sparring
 from sparring.errors import SparringError
 from sparring.games.limited import under_limits
 from sparring.games.protocol import Game, GameSpec, Matches, Options
 from sparring.games.registry import load_game
 from sparring.records.limits import Limits, OrderCap
+from sparring.records.recording import read_recording
 
 
 class Clock(Game):
@@ -47,3 +51,17 @@ def test_a_bound_seat_sees_late_and_changes_its_action_only_so_often(bound):
 def test_a_turn_based_game_has_no_limits():
     with pytest.raises(SparringError, match="real-time"):
         under_limits(load_game("openspiel:kuhn_poker"), Limits(reaction_seconds=1))
+
+
+def test_a_pettingzoo_game_trains_under_limits_and_its_agent_keeps_them(tmp_path):
+    game, settings = "pettingzoo:tests.games.pettingzoo.zoo:Counting(rounds=100)", {"game.step_seconds": 0.1}
+    (tmp_path / "slow.toml").write_text("[[orders]]\nseconds = 5\nmost = 2")
+    sparring.match(game, "random", "random", games=4, record=tmp_path / "demos", settings=settings)
+    settings |= {"budget.steps": 3000, "rollout.decisions": 512, "league.snapshots": 1, "measure.share": 0}
+    limits, demos = tmp_path / "slow.toml", tmp_path / "demos"
+    run = sparring.train(game, tmp_path / "run", demos=demos, limits=limits, settings=settings).run
+    (path,) = sparring.match(game, f"{run}/agents/main-000", "random", games=1, record=tmp_path).recordings
+    moves = read_recording(Path(path)).moves[0]
+    bound, free = (np.count_nonzero(np.diff(moves[moves[:, 0] == seat, 1])) for seat in (0, 1))
+    # Ten seconds allow four orders, and the first sets the action.
+    assert bound <= 3 < 20 < free

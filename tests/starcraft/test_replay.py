@@ -137,7 +137,7 @@ def test_too_many_actions_are_refused(read, monkeypatch):
 
 def test_damage_to_any_part_gives_an_audit_or_a_reason():
     """In a process of its own, where Numba checks every index."""
-    cache = Path(os.environ.get("NUMBA_CACHE_DIR") or forge.__file__).parent / "__pycache__/checked"
+    cache = Path(__file__).with_name("__pycache__") / "checked"
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(cache)}
     command = [sys.executable, "-m", "tests.starcraft.fuzz", "1500"]
     done = subprocess.run(command, env=checked, capture_output=True, text=True, cwd=Path(__file__).parents[2])

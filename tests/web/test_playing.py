@@ -106,6 +106,8 @@ def test_a_game_against_a_run_is_rated_on_its_scale(tiny_run, tmp_path):
             pass
     assert (reply["payoff"], reply["rating"]["games"]) == (0, 1)
     assert reply["rating"]["rating"] < 0 < reply["rating"]["margin"]
+    with sparring.serve("microrts(max_cycles=9)", tiny_run.run, limits="pro", record=tmp_path / "other") as server:
+        assert post(server, "/scene")[1]["players"][1] == tiny_run.run
 
 
 def test_under_fog_the_page_is_sent_nothing_hidden_and_an_unfinished_game_is_kept(tmp_path):

@@ -32,7 +32,7 @@ def under_limits(game: Game, limits: Limits | None) -> Game:
         return own
     if limits.is_empty:
         return game
-    if game.spec.kind != "real_time":
+    if game.spec.kind != "real_time" and not game.spec.acts_at_once:
         raise SparringError(f"Limits are for real-time games, and {game.spec.name} is not one.")
     if limits.camera or limits.click_error:
         _log.warning("%s has no camera and no clicks, so only the caps and the delay apply.", game.spec.name)

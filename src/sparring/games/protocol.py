@@ -59,6 +59,7 @@ class GameSpec:
     strategy_events: tuple[str, ...] = ()  # The events whose order and presence make up a strategy.
     random_openings: bool = False  # If games are meant to differ, a repeat of one is no further evidence.
     has_slips: bool = False  # Whether it follows `Options.slips`.
+    acts_at_once: bool = False  # Whether all act on every tick of a clock, whatever its kind. Limits need that.
     limits: Limits | None = None  # Those that an agent is trained under, in a game that can enforce any.
     extends: str = ""  # An interface whose observations and actions are the first of this one's.
     wider_variant: str = ""  # That of a champion for many variants, this one among them.

@@ -40,7 +40,11 @@ class ZooGame(Game):
         # Timings wobble, and must not change a run unless the game is very slow.
         cost = max(_USUAL_COST, 2.0 ** round(math.log2(found.seconds_per_decision)))
         self.spec = dataclasses.replace(
-            self._casting.spec, kind=found.kind, payoff_range=payoff_range, decision_cost=cost
+            self._casting.spec,
+            kind=found.kind,
+            payoff_range=payoff_range,
+            decision_cost=cost,
+            acts_at_once=self._casting.acts_at_once,
         )
         workers = settings.workers
         if workers is None:
