@@ -92,4 +92,6 @@ def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
         return game if name_of(limits) == NONE else f"{game} under {name_of(limits)} limits"
 
     games = "; ".join(title(card.game, card.limits) for card in cards.values())
-    raise SparringError(f"There is no champion for {title(spec.name, limits)}. There are champions for: {games}.")
+    wanted = title(spec.name, limits)
+    advice = "" if wanted == spec.name else " Write champion:none or champion:alphastar to put one under other limits."
+    raise SparringError(f"There is no champion for {wanted}. There are champions for: {games}.{advice}")
