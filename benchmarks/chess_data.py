@@ -2,12 +2,12 @@
 
 import csv
 import functools
-import os
 from pathlib import Path
 
 import matplotlib
 import numpy as np
 
+from benchmarks.common import OUTSIDE_DATA
 from sparring.agents.chess.predictions import Guesses, batches_of, joined
 from sparring.chess.sample import Sample, sample_of
 from sparring.games.chess.games import Games, as_strings
@@ -16,7 +16,7 @@ from sparring.games.chess.pgn_files import zstd
 from sparring.training.threads import Threads
 from sparring.web.pages import STYLE
 
-DATA = Path(os.environ.get("SPARRING_DATA", "../shared")) / "chess"
+DATA = OUTSIDE_DATA / "chess"
 TRAIN, TEST, MAIA = DATA / "games/train.pgn.zst", DATA / "games/test.pgn.zst", DATA / "maia1"
 
 

@@ -14,6 +14,7 @@ from scipy import stats
 
 RESULTS = Path(__file__).with_name("results")
 RUNS = Path("runs")
+OUTSIDE_DATA = Path(os.environ.get("SPARRING_DATA", "../shared"))
 
 
 def read_table(name: str) -> list[dict[str, str]]:

@@ -5,7 +5,6 @@ python -m benchmarks.replay_speed [agreement]
 
 import collections
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -15,9 +14,9 @@ from pathlib import Path
 
 import sparring
 from benchmarks import replay_oracle
-from benchmarks.common import machine, write_table
+from benchmarks.common import OUTSIDE_DATA, machine, write_table
 
-REPLAYS = Path(os.environ.get("SPARRING_DATA", "../shared")) / "sc2/replays"
+REPLAYS = OUTSIDE_DATA / "sc2/replays"
 ROUNDS = 3
 # Each copy's match gets a key of its own, so that its row is kept as that of another game would be.
 _MEMORY = """

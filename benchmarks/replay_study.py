@@ -5,7 +5,6 @@ python -m benchmarks.replay_study
 
 import csv
 import json
-import os
 import re
 import zlib
 from pathlib import Path
@@ -15,6 +14,7 @@ import matplotlib
 import numpy as np
 from scipy import stats
 
+from benchmarks.common import OUTSIDE_DATA
 from benchmarks.replay_claims import claims
 from sparring.errors import SparringError
 from sparring.measure.actions import pace, people
@@ -31,7 +31,7 @@ from sparring.web.audit_plots import distributions
 from sparring.web.audit_report import PLOTTED
 from sparring.web.pages import STYLE
 
-DATA = Path(os.environ.get("SPARRING_DATA", "../shared")) / "sc2"
+DATA = OUTSIDE_DATA / "sc2"
 DOCS = Path(__file__).parents[1] / "docs"
 PEOPLE, MACHINES = ("pro", "ladder", "human"), ("alphastar", "bot")
 LEAST_MINUTES, LEAST_IN_GROUP, RESAMPLES = 5, 8, 2000

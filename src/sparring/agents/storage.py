@@ -12,7 +12,7 @@ from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weig
 from sparring.errors import SparringError
 from sparring.games.protocol import Game, GameSpec
 from sparring.games.settings import GameSettings
-from sparring.records.limits import NONE, Limits, name_of
+from sparring.records.limits import NONE, Limits, are_alike, name_of
 
 _NEVER = -1e4
 
@@ -85,7 +85,7 @@ def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
     cards = {folder: read_card(folder) for folder in folders if read_card_as(Card, folder).game != "chess"}
     for variant in (spec.variant, spec.wider_variant):
         for folder, card in cards.items():
-            if card.variant == variant and (card.limits or Limits()).is_like(limits or Limits()):
+            if card.variant == variant and are_alike(card.limits, limits):
                 return folder
 
     def title(game: str, limits: Limits | None) -> str:

@@ -1,10 +1,17 @@
 """Checks of arguments that several commands take."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from sparring.errors import SparringError
+
+Paths = str | Path | Sequence[str | Path]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
 
 
 def seeded(seed: int | None) -> np.random.Generator:

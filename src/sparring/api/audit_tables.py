@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sparring.api.audit_files import Source, open_logs
-from sparring.measure.actions.conduct import conducts_of
+from sparring.measure.actions.conduct import Conduct, conducts_of
 from sparring.measure.actions.fights import is_in_fight
 from sparring.measure.actions.groups import GROUP_COLUMNS
 from sparring.measure.actions.summary import ACTION_COLUMNS, MEASURES, PARTICULARS, Method, Row, list_actions
@@ -45,12 +45,13 @@ def write_actions(path: Path, sources: list[Source], method: Method) -> None:
             for source in in_file:
                 for slot, conduct in enumerate(conducts_of(read(source.number), method.fights), 1):
                     who = (str(file), source.number, slot, conduct.player.name)
-                    for first in range(0, len(conduct.actions), _ACTIONS_AT_ONCE):
-                        some = conduct.actions[first : first + _ACTIONS_AT_ONCE]
-                        fights = conduct.fights
-                        fighting = [None] * len(some) if fights is None else is_in_fight(some["tick"], fights).tolist()
-                        yield from (
-                            (*who, *row, on) for row, on in zip(list_actions(conduct, some), fighting, strict=True)
-                        )
+                    yield from (who + row for row in _actions_of(conduct))
 
     write_csv(path, ["file", "number", "slot", "name", *ACTION_COLUMNS, "in_fight"], rows())
+
+
+def _actions_of(conduct: Conduct) -> Iterator[tuple]:
+    for first in range(0, len(conduct.actions), _ACTIONS_AT_ONCE):
+        some, fights = conduct.actions[first : first + _ACTIONS_AT_ONCE], conduct.fights
+        fighting = [None] * len(some) if fights is None else is_in_fight(some["tick"], fights).tolist()
+        yield from ((*row, on) for row, on in zip(list_actions(conduct, some), fighting, strict=True))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sparring.api import audit_tables
-from sparring.api.arguments import output_path, page_path
+from sparring.api.arguments import Paths, as_paths, output_path, page_path
 from sparring.api.audit_files import Audited, Failure, Source, audit_files, find_files, open_logs
 from sparring.errors import SparringError
 from sparring.measure.actions import people
@@ -38,7 +38,7 @@ class Audit:
 
 
 def audit(
-    paths: str | Path | Sequence[str | Path],
+    paths: Paths,
     *,
     window: float = 5.0,
     rule: str = "game",
@@ -65,7 +65,7 @@ def audit(
     profile = None if fit_limits is None else output_path(fit_limits, "profile", SUFFIX)
     if table and actions and table.resolve() == actions.resolve():
         raise SparringError(f"The table and the log cannot both be {table}.")
-    files = find_files([Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)])
+    files = find_files(as_paths(paths))
     for path in filter(None, (page, table, actions, profile)):
         path.parent.mkdir(parents=True, exist_ok=True)
 

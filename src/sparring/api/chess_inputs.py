@@ -1,19 +1,12 @@
 """What the chess commands share about their PGN files."""
 
 import logging
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from sparring.games.chess.pgn import Reader
 
-Paths = str | Path | Sequence[str | Path]
 _LOGGED = 5
 _log = logging.getLogger(__name__)
-
-
-def as_paths(paths: Paths) -> list[Path]:
-    return [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
 
 
 def reading_report(reader: Reader) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from sparring.agents.chess.predictions import batches_of, joined
-from sparring.api.chess_inputs import Paths, as_paths, reading_report
+from sparring.api.arguments import Paths, as_paths
+from sparring.api.chess_inputs import reading_report
 from sparring.chess.matching import Figures, matching
 from sparring.errors import SparringError
 from sparring.games.chess.protocol import is_considered

@@ -13,8 +13,8 @@ import numpy as np
 
 from sparring.agents.chess.model import HumanModel
 from sparring.agents.chess.predictions import Guesses, batches_of, joined
-from sparring.api.arguments import page_path, seeded
-from sparring.api.chess_inputs import Paths, as_paths, reading_report
+from sparring.api.arguments import Paths, as_paths, page_path, seeded
+from sparring.api.chess_inputs import reading_report
 from sparring.chess import blunder_scores
 from sparring.chess.contestants import Contestant, Guess, open_engine, open_model
 from sparring.chess.matching import Figures, by_bin, summary

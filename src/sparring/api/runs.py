@@ -17,7 +17,7 @@ from sparring.errors import SparringError
 from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
-from sparring.records.limits import Limits, name_of, read_limits
+from sparring.records.limits import Limits, are_alike, name_of, read_limits
 from sparring.training.blueprint import design
 from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
@@ -132,7 +132,7 @@ def _limits_of_run(folder: RunFolder, stored: RunState | None, name: str | Path 
     given = None if name is None else read_limits(name)
     if stored is None:
         return None if given is None or given.is_empty else given
-    if given is not None and not given.is_like(stored.limits or Limits()):
+    if given is not None and not are_alike(given, stored.limits):
         raise SparringError(f"{folder.path} was started with other limits: {name_of(stored.limits)}. {_ADVICE}")
     return stored.limits
 

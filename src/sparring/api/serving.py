@@ -17,7 +17,7 @@ from sparring.games.protocol import Game
 from sparring.play.contest import Fixture, Result
 from sparring.play.sittings import RealTimeSitting, RecordedSitting, Reply, Request, Sitting, TurnSitting
 from sparring.play.table import Player
-from sparring.records.limits import Limits, read_limits
+from sparring.records.limits import are_alike, read_limits
 from sparring.records.recording import SUFFIX, read_recording
 from sparring.training.run_folder import RunFolder
 from sparring.web.server import LocalServer
@@ -146,6 +146,6 @@ def _league_of(opponent: Player) -> tuple[LeagueScale | None, Player]:
     if run is None or not opponent.policy or not path.exists():
         return None, opponent
     scale, member = LeagueScale(run), run.best_agent_folder() if run.path == path else path.resolve()
-    if not (opponent.limits or Limits()).is_like(read_card(member).limits or Limits()):
+    if not are_alike(opponent.limits, read_card(member).limits):
         return None, opponent  # Under other limits it is not the player that was rated.
     return scale, opponent._replace(name=scale.name_of(member.name))

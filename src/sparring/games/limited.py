@@ -17,6 +17,7 @@ from sparring.errors import SparringError
 from sparring.games.heads import first_options
 from sparring.games.protocol import Demonstrations, Game, GameSpec, Matches, Options, Step
 from sparring.games.seeded_records import move_columns, open_matches, open_recording
+from sparring.games.wrapped import WrappedMatches
 from sparring.records.decision_log import DecisionLog
 from sparring.records.limits import Limits
 from sparring.records.recording import Recording
@@ -100,9 +101,10 @@ class _Seat:
         self._held = options
 
 
-class _LimitedMatches(Matches):
+class _LimitedMatches(WrappedMatches):
     def __init__(self, spec: GameSpec, count: int, inner: Matches) -> None:
-        self._spec, self._inner, self._head_of = spec, inner, np.repeat(np.arange(len(spec.heads)), spec.heads)
+        super().__init__(spec, inner)
+        self._head_of = np.repeat(np.arange(len(spec.heads)), spec.heads)
         self._limits: list[Sequence[Limits | None]] = [(spec.limits, spec.limits)] * count
         self._seats: list[list[_Seat | None]] = [[] for _ in range(count)]
         self._asked: list[_Seat | None] = []
@@ -131,13 +133,3 @@ class _LimitedMatches(Matches):
             if seat:
                 seat.restrict(now, observation[row], self._mask[row], self._head_of)
         return step._replace(observation=observation, mask=self._mask)
-
-    @property
-    def warnings(self) -> list[str]:
-        return self._inner.warnings
-
-    def describe(self, match: int, seat: int) -> tuple[str, dict[int, str]] | None:
-        return self._inner.describe(match, seat)
-
-    def moves(self, match: int) -> np.ndarray:
-        return self._inner.moves(match)

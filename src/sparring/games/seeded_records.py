@@ -8,6 +8,7 @@ from sparring.errors import SparringError
 from sparring.games.episodes import SEED_ROW, check_rules
 from sparring.games.heads import first_options
 from sparring.games.protocol import Demonstrations, Examples, Game, GameSpec, Matches, Options, Step
+from sparring.games.wrapped import WrappedMatches
 from sparring.records.recording import Recording
 
 _WORD = 1 << 31
@@ -30,9 +31,9 @@ def open_recording(game: Game, recording: Recording, entities: bool) -> Demonstr
     return game.demonstrations(recording, entities) if game.spec.move_columns else _Replays(game, recording, entities)
 
 
-class _Recorder(Matches):
+class _Recorder(WrappedMatches):
     def __init__(self, spec: GameSpec, inner: Matches) -> None:
-        self._spec, self._inner = spec, inner
+        super().__init__(spec, inner)
         self._rows: dict[int, list[list[int]]] = {}
         self._asked: list[tuple[int, int]] = []
 
@@ -48,13 +49,6 @@ class _Recorder(Matches):
         step = self._inner.step(actions)
         self._asked = list(zip(step.match.tolist(), step.seat.tolist(), strict=True))
         return step
-
-    @property
-    def warnings(self) -> list[str]:
-        return self._inner.warnings
-
-    def describe(self, match: int, seat: int) -> tuple[str, dict[int, str]] | None:
-        return self._inner.describe(match, seat)
 
     def moves(self, match: int) -> np.ndarray:
         return np.array(self._rows[match], np.int32)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.games.protocol import Game, Options
+from sparring.games.protocol import Game
 from sparring.games.seeded_records import open_matches
-from sparring.play.table import Player, Table, counts_by_side
+from sparring.play.table import Player, Table, counts_by_side, options_for
 
 _PLACES = 256
 
@@ -61,11 +61,9 @@ def play_contest(
     cutoff_seconds: float | None = None,
     on_result: Callable[[Result], None] | None = None,
 ) -> Contest:
-    players = {player for fixture in fixtures for player in fixture.seating}
-    own_players = sorted(player.name for player in players if not player.policy)
-    entities = any(player.policy and player.policy.reads_entities for player in players)
-    places = game.count_for(min(_PLACES, len(fixtures)), own_players)
-    matches = open_matches(game, places, Options(own_players, record, slips, cutoff_seconds, entities))
+    options = options_for({player for fixture in fixtures for player in fixture.seating})
+    places = game.count_for(min(_PLACES, len(fixtures)), options.players)
+    matches = open_matches(game, places, options._replace(record=record, slips=slips, cutoff_seconds=cutoff_seconds))
     table = Table(game.spec, matches, places, random)
     waiting = iter(range(len(fixtures)))
     playing: dict[int, int] = {}

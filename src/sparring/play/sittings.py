@@ -3,7 +3,6 @@
 import abc
 import itertools
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,10 +16,10 @@ from sparring.games.microrts.game import MicroRTS, recorded_rules
 from sparring.games.microrts.mouse import Mouse, MouseOrder
 from sparring.games.microrts.rules import OPENING_CYCLES
 from sparring.games.microrts.state import AWAITING_TICK, ORDER_GIVEN
-from sparring.games.protocol import Game, Options, Step
+from sparring.games.protocol import Game, Step
 from sparring.games.seeded_records import open_matches
 from sparring.play.contest import Fixture, Result
-from sparring.play.table import Player, Table
+from sparring.play.table import Player, Table, options_for
 from sparring.records.recording import Recording
 from sparring.settings import Settings
 
@@ -52,11 +51,6 @@ class Sitting(abc.ABC):
         return None
 
 
-def _options(players: Sequence[Player]) -> Options:
-    own = [player.name for player in players if not player.policy and player is not _BY_HAND]
-    return Options(own, record=True, entities=any(p.policy and p.policy.reads_entities for p in players))
-
-
 def _result(fixture: Fixture, step: Step, moves: np.ndarray) -> Result:
     is_over = bool(len(step.ended))
     payoff, cut_off = (float(step.payoff[0]), bool(step.cut_off[0])) if is_over else (0.5, True)
@@ -69,7 +63,7 @@ class RealTimeSitting(Sitting):
     def __init__(self, game: MicroRTS, fixture: Fixture, is_watched: bool, random: np.random.Generator) -> None:
         self._game, self._fixture, self._seat = game, fixture, None if is_watched else fixture.side
         self._players = [_BY_HAND if side == self._seat else player for side, player in enumerate(fixture.seating)]
-        self._matches = game.paced_match(_options(self._players), OPENING_CYCLES * is_watched)
+        self._matches = game.paced_match(options_for(self._players)._replace(record=True), OPENING_CYCLES * is_watched)
         self._table, self._arena = Table(game.spec, self._matches, 1, random), self._matches.arena
         self._table.seat(np.zeros(1, int), np.array([fixture.seed]), self._players)
         self._mouse = None if self._seat is None else Mouse(self._arena, self._seat)
@@ -149,7 +143,7 @@ class TurnSitting(Sitting):
         self._fixture, self._person = fixture, _Person()
         self._seat = game.spec.sides.index(fixture.side)
         players = fixture._replace(player=Player(fixture.player.name, self._person)).seating
-        self._table = Table(game.spec, open_matches(game, 1, _options(players)), 1, random)
+        self._table = Table(game.spec, open_matches(game, 1, options_for(players)._replace(record=True)), 1, random)
         self._table.seat(np.zeros(1, int), np.array([fixture.seed]), players)
         self._play_on()
 

@@ -1,12 +1,12 @@
 """A batch of matches with a player on each side."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sparring.agents.policy import Choices, Policy, Turn
-from sparring.games.protocol import GameSpec, Matches, Step
+from sparring.games.protocol import GameSpec, Matches, Options, Step
 from sparring.records.limits import Limits
 
 _POLICIES_BEFORE_PRUNING = 32
@@ -20,9 +20,7 @@ class Player(NamedTuple):
 
     @property
     def components(self) -> list[tuple[float, "Player"]]:
-        return [(chance, Player(self.name, policy, limits=self.limits)) for chance, policy in self.mixture] or [
-            (1.0, self)
-        ]
+        return [(chance, self._replace(policy=policy, mixture=())) for chance, policy in self.mixture] or [(1.0, self)]
 
     def drawn(self, count: int, random: np.random.Generator) -> list["Player"]:
         if not self.mixture:
@@ -69,6 +67,12 @@ class Table:
             for start, stop in zip([0, *changes], [*changes, count], strict=True):
                 self._policies[policy_ids[order[start]]].act(turn, order[start:stop], self._choices)
         return step, self._choices
+
+
+def options_for(players: Collection[Player]) -> Options:
+    """What a batch of matches needs in order to seat these players."""
+    own = sorted(player.name for player in players if not player.policy)
+    return Options(own, entities=any(player.policy and player.policy.reads_entities for player in players))
 
 
 def counts_by_side(spec: GameSpec, step: Step) -> np.ndarray:

@@ -42,16 +42,19 @@ class Limits(Settings):
 
     @property
     def is_empty(self) -> bool:
-        return self.is_like(Limits())
+        return are_alike(self, None)
 
-    def is_like(self, other: "Limits") -> bool:
-        return self.model_dump(exclude={"source"}) == other.model_dump(exclude={"source"})
+
+def are_alike(one: Limits | None, other: Limits | None) -> bool:
+    """Whether they bind alike, wherever they came from. None binds nothing."""
+    first, second = ((limits or Limits()).model_dump(exclude={"source"}) for limits in (one, other))
+    return first == second
 
 
 def name_of(limits: Limits | None) -> str:
-    if limits is None or limits.is_empty:
+    if are_alike(limits, None):
         return NONE
-    shipped = (path.stem for path in PROFILES.glob(f"*{SUFFIX}") if read_limits(path).is_like(limits))
+    shipped = (path.stem for path in PROFILES.glob(f"*{SUFFIX}") if are_alike(read_limits(path), limits))
     return next(shipped, "a file's")
 
 

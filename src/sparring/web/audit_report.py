@@ -4,7 +4,6 @@ import array
 import collections
 import dataclasses
 import itertools
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -36,19 +35,12 @@ _MACHINES, _OTHERS = "machine-like", "others"
 _BYTES = {"machines": 1_500_000, "players": 5_500_000, "groups": 1_000_000, "violations": 1_000_000, "errors": 300_000}
 
 
-def _svg(figure: Any) -> Markup:
-    with warnings.catch_warnings():
-        # The browser draws the text, with its own fonts.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        return as_svg(figure)
-
-
 def render_game(audit: Row, game: ActionLog, method: Method) -> str:
     row = audit["games"][0] | summarise_game(game, dataclasses.replace(method, peaks=method.peaks or _PEAKS_SHOWN))
     seats = zip(itertools.count(1), conducts_of(game, method.fights), row["players"])
     slots, conducts, players = list(zip(*(seat for seat in seats if len(seat[1].actions)), strict=True)) or ((), (), ())
     with matplotlib.rc_context(STYLE):
-        figures = map(_svg, audit_plots.timelines(conducts, players, method.window_seconds) if conducts else [])
+        figures = map(as_svg, audit_plots.timelines(conducts, players, method.window_seconds) if conducts else [])
         timelines = dict(zip(slots, figures, strict=True))
     return PAGES.get_template("audit_game.html").render(audit=audit, game=row, timelines=timelines, wording=wording)
 
@@ -95,8 +87,8 @@ def _fitting(rows: Iterable[Markup], room: int) -> dict[str, Any]:
 
 
 def render_games(audit: Row, grouping: str | None) -> str:
-    games, parts = audit["games"], PAGES.get_template("audit_parts.html").make_module({"wording": wording})
-    row: Any = parts
+    games = audit["games"]
+    row: Any = PAGES.get_template("audit_parts.html").make_module({"wording": wording})
     rows = {
         "machines": (row.machine_row(*seat, audit["tells"]) for seat in _seats(games) if seat[2]["machine_like"]),
         "players": (row.player_row(*seat) for seat in _seats(games)),
@@ -107,7 +99,7 @@ def render_games(audit: Row, grouping: str | None) -> str:
         "errors": map(row.error_row, audit["errors"]),
     }
     with matplotlib.rc_context(STYLE):
-        figure = _svg(audit_plots.distributions(_values_by_group(games, grouping), PLOTTED))
+        figure = as_svg(audit_plots.distributions(_values_by_group(games, grouping), PLOTTED))
     tables = {name: _fitting(rows[name], room) for name, room in _BYTES.items()}
     has_verdicts = any(player["tells"] for _, _, player in _seats(games))
     page = PAGES.get_template("audit_games.html")
