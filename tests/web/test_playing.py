@@ -47,7 +47,7 @@ def post(server, path, body="{}", **headers):
 
 
 def test_a_game_is_played_to_its_end_and_its_recording_trains(page, tmp_path):
-    with sparring.serve("microrts", "worker_rush", record=tmp_path, name="<b>Ann") as server:
+    with sparring.serve("microrts", "worker_rush", record=tmp_path, seed=0, name="<b>Ann") as server:
         page.goto(server.url)
         expect(page.locator("#side0")).to_have_text("<b>Ann (you): stock 5")
         click(page, 1, 1)
@@ -68,6 +68,28 @@ def test_a_game_is_played_to_its_end_and_its_recording_trains(page, tmp_path):
     assert report.steps >= 5000
 
 
+def watching_a_camera(folder, seed):
+    game = "microrts:16x16(max_cycles=200,fog=true)"
+    return sparring.serve(game, "worker_rush", watch="champion:none", limits="alphastar", record=folder, seed=seed)
+
+
+def all_frames(server):
+    frames = post(server, "/advance")[1]["frames"]
+    while True:
+        reply = post(server, "/advance", '{"cycles": 200}')[1]
+        frames += reply["frames"]
+        if reply["payoff"] is not None:
+            return frames
+
+
+@pytest.mark.parametrize("seed", [1, 6, 19])
+def test_a_recording_shows_every_frame_as_it_was_played(seed, tmp_path):
+    with watching_a_camera(tmp_path, seed) as server:
+        live = [(frame["units"], frame["cameras"]) for frame in all_frames(server)]
+    with sparring.serve(next(tmp_path.glob("*.sparring"))) as server:
+        assert [(frame["units"], frame["cameras"]) for frame in all_frames(server)] == live
+
+
 def test_two_players_and_then_their_recording_can_be_watched(page, tmp_path):
     def board_at(cycle, view=""):
         page.locator("#seek").fill(str(cycle))
@@ -79,8 +101,7 @@ def test_two_players_and_then_their_recording_can_be_watched(page, tmp_path):
         page.get_by_role("button", name="Pause").click()
         expect(page.locator("#seek")).to_have_attribute("max", "200")
 
-    game = "microrts:16x16(max_cycles=200,fog=true)"
-    with sparring.serve(game, "worker_rush", watch="champion:none", limits="alphastar", record=tmp_path) as server:
+    with watching_a_camera(tmp_path, seed=1) as server:
         load(server)
         live = [board_at(150), board_at(150, "0"), board_at(150, "1"), board_at(60)]
         expect(page.locator("#side0")).to_contain_text("expects to win")
@@ -106,12 +127,14 @@ def test_a_game_against_a_run_is_rated_on_its_scale(tiny_run, tmp_path):
             pass
     assert (reply["payoff"], reply["rating"]["games"]) == (0, 1)
     assert reply["rating"]["rating"] < 0 < reply["rating"]["margin"]
-    with sparring.serve("microrts(max_cycles=9)", tiny_run.run, limits="pro", record=tmp_path / "other") as server:
+    with sparring.serve(
+        "microrts(max_cycles=9)", tiny_run.run, limits="pro", record=tmp_path / "other", seed=0
+    ) as server:
         assert post(server, "/scene")[1]["players"][1] == tiny_run.run
 
 
 def test_under_fog_the_page_is_sent_nothing_hidden_and_an_unfinished_game_is_kept(tmp_path):
-    with sparring.serve("microrts:16x16(fog=true)", "champion", limits="none", record=tmp_path) as server:
+    with sparring.serve("microrts:16x16(fog=true)", "champion", limits="none", record=tmp_path, seed=0) as server:
         order = {"kind": "click", "units": list(range(9)), "x": 3, "y": 3}
         frame = post(server, "/advance", json.dumps({"cycles": 30, "orders": [order]}))[1]["frames"][-1]
     assert {unit[2] for unit in frame["units"]} == {-1, 0}
@@ -120,14 +143,14 @@ def test_under_fog_the_page_is_sent_nothing_hidden_and_an_unfinished_game_is_kep
 
 
 def test_a_java_bot_can_be_played(java_maps, tmp_path):
-    with sparring.serve("microrts", "java:workerRushAI", record=tmp_path) as server:
+    with sparring.serve("microrts", "java:workerRushAI", record=tmp_path, seed=0) as server:
         while (reply := post(server, "/advance", '{"cycles": 200}')[1])["payoff"] is None:
             pass
     assert (reply["payoff"], sparring.audit(tmp_path).errors) == (0, [])
 
 
 def test_other_origins_and_bad_requests_are_refused(tmp_path):
-    with sparring.serve("microrts", "random", record=tmp_path) as server:
+    with sparring.serve("microrts", "random", record=tmp_path, seed=0) as server:
         assert server.socket.getsockname()[0] == "127.0.0.1"
         assert post(server, "/scene", Origin=server.url.rstrip("/"))[0] == 200
         assert post(server, "/next", Origin="http://other.test")[0] == 403

@@ -25,7 +25,7 @@ class Agent(Policy):
 
     @abc.abstractmethod
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
-        """`condition` has a row for each of `rows`: the strategy to follow, or no columns for none."""
+        """`condition` has a row for each of `rows`: see `Architecture.condition`."""
 
     def at_temperature(self, temperature: float) -> Self:
         return type(self)(self.architecture, self.weights, temperature)
@@ -37,15 +37,21 @@ class Agent(Policy):
         return type(self)(self.architecture, self.weights | moved, self.temperature)
 
 
-class Following(Policy):
-    """An agent that is asked for one strategy in every game."""
+class Instructed(Policy):
+    """An agent that is given one strategy, or one coach, or both, in every game."""
 
-    def __init__(self, agent: Agent, z: np.ndarray) -> None:
-        self._agent, self._z = agent, z
+    def __init__(self, agent: Agent, z: np.ndarray | None, multipliers: np.ndarray | None) -> None:
+        self.agent, self._z, self._multipliers = agent, z, multipliers
         self.memory_size, self.reads_entities = agent.memory_size, agent.reads_entities
 
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
-        step, shape = turn.step, self._agent.architecture.strategy
-        assert shape is not None
-        counts = step.tally[step.match[rows], step.seat[rows]][:, shape.columns(turn.spec.events)]
-        self._agent.act_on(turn, rows, shape.condition(np.tile(self._z, (len(rows), 1)), counts), out)
+        step, shape, strategy = turn.step, self.agent.architecture, None
+        if shape.strategy and self._z is not None:
+            counts = step.tally[step.match[rows], step.seat[rows]][:, shape.strategy.columns(turn.spec.events)]
+            strategy = shape.strategy.condition(np.tile(self._z, (len(rows), 1)), counts)
+        multipliers = None if self._multipliers is None else np.tile(self._multipliers, (len(rows), 1))
+        self.agent.act_on(turn, rows, shape.condition(len(rows), strategy, multipliers), out)
+
+
+def agent_in(policy: Policy | None) -> Agent | None:
+    return policy.agent if isinstance(policy, Instructed) else policy if isinstance(policy, Agent) else None

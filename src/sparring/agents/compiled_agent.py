@@ -1,9 +1,10 @@
-"""An agent with a plain network. It acts in one compiled call, without torch and without the GIL."""
+"""An agent that reads no entities. It acts in one compiled call, without torch and without the GIL."""
 
 import numpy as np
 
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
+from sparring.agents.lstm_step import remember, sigmoid
 from sparring.agents.policy import Choices, Turn
 from sparring.agents.sparse import accumulate, aligned_zeros, dot, is_dense, working_memory
 from sparring.jit import vectorised
@@ -24,41 +25,67 @@ class CompiledAgent(Agent):
         ]
         parts = [part.ravel() for layer in (*self._layers, (own["head.weight"], own["head.bias"])) for part in layer]
         self._flat = np.concatenate(parts, out=aligned_zeros(sum(map(len, parts))))
-        self._strategy = own.get("strategy", np.zeros((0, architecture.hidden[0]), np.float32))
+        self._condition = own.get("condition", np.zeros((0, architecture.hidden[0]), np.float32))
         self._sizes, self._heads = (
             np.array([architecture.observation_size, *architecture.hidden]),
             np.array(architecture.heads),
         )
-        self._longest = max(*self._sizes.tolist(), architecture.actions, architecture.condition_size)
+        self._longest = max(*self._sizes.tolist(), architecture.actions, architecture.condition_size, 4 * architecture.lstm)
+        self._gates, self._recall = np.zeros((2, 0, 0), np.float32)
+        if architecture.lstm:
+            bias = own["lstm.bias_ih_l0"] + own["lstm.bias_hh_l0"]
+            self._gates = _aligned(np.vstack([own["lstm.weight_ih_l0"].T, own["lstm.weight_hh_l0"].T, bias]))
+            self._recall = _aligned(own["recall.weight"].T)
+        self._win = np.append(own["win.weight"], own["win.bias"]) if architecture.win_head else np.zeros(0, np.float32)
 
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
-        scratch = aligned_zeros(2, -(-self._longest // 16) * 16), working_memory(self._longest)
+        scratch = aligned_zeros(3, -(-self._longest // 16) * 16), working_memory(self._longest)
         observation, flat, sizes = turn.step.observation, self._flat, self._sizes
-        if not condition.shape[1] and is_dense(observation[rows[:32]]):
+        if is_dense(observation[rows[:32]]):
             # The kernel is then left with a network of no hidden layers.
-            features = self._features(observation[rows, : sizes[0]])
+            features = self._features(observation[rows, : sizes[0]], condition)
             observation, flat, sizes = features, flat[-self._head_size :], sizes[-1:]
-        network = flat, self._strategy, sizes, self._heads, 1 / self.temperature
-        _act(*network, observation, turn.step.mask, rows, condition, turn.luck, *out, *scratch)
+        network = flat, self._condition, self._gates, self._recall, self._win, sizes, self._heads, 1 / self.temperature
+        seats = turn.step.match[rows], turn.step.seat[rows], slice(self.memory_size)
+        state = turn.memory[seats] if self.memory_size else np.zeros((0, 0), np.float32)
+        _act(*network, observation, turn.step.mask, rows, condition, state, turn.luck, *out, *scratch)
+        if self.memory_size:
+            turn.memory[seats] = state
 
-    def _features(self, hidden: np.ndarray) -> np.ndarray:
-        for weight, bias in self._layers:
+    def _features(self, hidden: np.ndarray, condition: np.ndarray) -> np.ndarray:
+        for layer, (weight, bias) in enumerate(self._layers):
             hidden = hidden @ weight
+            if layer == 0 and condition.shape[1]:
+                hidden += condition @ self._condition[: condition.shape[1]]
             hidden += bias
             np.maximum(hidden, 0, out=hidden)
         return hidden
 
     def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
-        logits = self._features(observation) @ self.weights["head.weight"][:-1].T + self.weights["head.bias"][:-1]
+        features = self._features(observation, np.zeros((len(mask), 0)))
+        if self.memory_size:
+            features, states = features.astype(np.float32), np.ascontiguousarray(memory)
+            scratch = aligned_zeros(self._longest), working_memory(self._longest)
+            for row, state in zip(features, states, strict=True):
+                remember(row, state, self._gates, self._recall, *scratch)
+            memory[:] = states
+        logits = features @ self.weights["head.weight"][:-1].T + self.weights["head.bias"][:-1]
         logits = np.where(mask, logits.astype(float) / self.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
 
+def _aligned(matrix: np.ndarray) -> np.ndarray:
+    return np.add(matrix, 0, out=aligned_zeros(*matrix.shape))
+
+
 @vectorised
 def _act(
     flat: np.ndarray,
-    strategy: np.ndarray,
+    condition_weights: np.ndarray,
+    gates: np.ndarray,
+    recall: np.ndarray,
+    win_weights: np.ndarray,
     sizes: np.ndarray,
     heads: np.ndarray,
     sharpness: float,
@@ -66,10 +93,12 @@ def _act(
     mask: np.ndarray,
     rows: np.ndarray,
     condition: np.ndarray,
+    state: np.ndarray,
     luck: np.ndarray,
     action: np.ndarray,
     log_probability: np.ndarray,
     value: np.ndarray,
+    win: np.ndarray,
     memory: np.ndarray,
     nonzero: np.ndarray,
 ) -> None:
@@ -84,7 +113,7 @@ def _act(
                 total[column] = bias[column]
             if layer == 0:
                 accumulate(observation[row][:inputs], weights, total, 1.0, nonzero)
-                accumulate(condition[position], strategy, total, 1.0, nonzero)
+                accumulate(condition[position], condition_weights, total, 1.0, nonzero)
             else:
                 accumulate(memory[1 - layer % 2][:inputs], weights, total, 1.0, nonzero)
             for column in range(outputs):
@@ -95,6 +124,10 @@ def _act(
             for column in range(width):
                 memory[1, column] = observation[position, column]
         features, logits = memory[1 - layers % 2][:width], memory[layers % 2]
+        if len(recall):
+            remember(features, state[position], gates, recall, memory[2], nonzero)
+        if len(win_weights):
+            win[row] = sigmoid(dot(features, win_weights) + win_weights[width])
         head = flat[at : at + (actions + 1) * width].reshape(actions + 1, width)
         head_bias = flat[at + (actions + 1) * width :]
         value[row] = dot(features, head[actions]) + head_bias[actions]

@@ -20,7 +20,7 @@ class Critic(nn.Module):
 
         size = architecture.observation_size
         self.own, self.other = drawn(size, width, size**-0.5), drawn(size, width, size**-0.5)
-        self.strategy = drawn(architecture.condition_size, width, 0.1)
+        self.condition = drawn(architecture.condition_size, width, 0.1)
         later = [drawn(*shape, (2 / shape[0]) ** 0.5) for shape in itertools.pairwise(architecture.hidden)]
         self.weights = nn.ParameterList([*later, drawn(architecture.hidden[-1], values, 0.01)])
         self.biases = nn.ParameterList(torch.zeros(outputs) for outputs in (*architecture.hidden, values))
@@ -30,7 +30,7 @@ class Critic(nn.Module):
         first, *later = self.biases
         hidden = self._first_layer(observation, self.own, first)
         if condition.shape[1]:
-            hidden = torch.addmm(hidden, condition, self.strategy)
+            hidden = torch.addmm(hidden, condition, self.condition[: condition.shape[1]])
         if other_view.shape[1]:
             hidden = hidden + self._first_layer(other_view, self.other, torch.zeros_like(first))
         for weight, bias in zip(self.weights, later, strict=True):

@@ -12,7 +12,7 @@ from sparring.agents.entity_encoder import EntityEncoder
 from sparring.agents.sparse_layers import chosen_outputs, sparse_affine
 
 _ILLEGAL = -1e4  # Finite, so that 0 * log 0 stays 0; its exponential is still exactly 0.
-_QUIET = ("head.", "strategy", "skill", "recall.", "entities.summarise", "entities.read_map", "entities.query")
+_QUIET = ("head.", "win.", "condition", "skill", "recall.", "entities.summarise", "entities.read_map", "entities.query")
 
 
 class Inputs(NamedTuple):
@@ -20,7 +20,7 @@ class Inputs(NamedTuple):
 
     observation: Tensor
     mask: Tensor
-    condition: Tensor | None = None  # [N, condition_size]. With no columns it asks for nothing.
+    condition: Tensor | None = None  # [N, up to condition_size].
     memory: Tensor | None = None  # [sequences, 2 * lstm]: the state before each. None is zeros.
     lengths: Tensor | None = None  # [sequences]
     options: Tensor | None = None  # [N, K]: compute only these logits. `mask` is then [N, K] too.
@@ -31,10 +31,11 @@ class Outputs(NamedTuple):
     log_probabilities: Tensor  # Shaped like the mask, and normalised within each head.
     value: Tensor
     memory: Tensor | None  # After a single step.
+    win: Tensor | None  # The logit of the expected payoff.
 
 
 class Network(nn.Module):
-    strategy: nn.Parameter
+    condition: nn.Parameter
     skill: nn.Parameter
     input_mean: Tensor
     input_scale: Tensor
@@ -47,7 +48,7 @@ class Network(nn.Module):
         self.weights = nn.ParameterList(torch.empty(shapes[f"weights.{layer}"]) for layer in range(len(hidden)))
         self.biases = nn.ParameterList(torch.empty(width) for width in hidden)
         self.head = nn.Linear(hidden[-1], architecture.actions + 1)
-        for name in ("strategy", "skill"):
+        for name in ("condition", "skill"):
             if name in shapes:
                 self.register_parameter(name, nn.Parameter(torch.empty(shapes[name])))
         if "input_scale" in shapes:
@@ -58,6 +59,8 @@ class Network(nn.Module):
         if architecture.lstm:
             self.lstm = nn.LSTM(hidden[-1], architecture.lstm, batch_first=True)
             self.recall = nn.Linear(architecture.lstm, hidden[-1], bias=False)
+        if architecture.win_head:
+            self.win = nn.Linear(hidden[-1], 1)
 
     @classmethod
     def holding(cls, architecture: Architecture, weights: dict[str, np.ndarray], *, bfloat16: bool = False) -> Self:
@@ -104,7 +107,7 @@ class Network(nn.Module):
         if inputs.bias is not None:
             hidden = hidden + inputs.bias
         if inputs.condition is not None and inputs.condition.shape[1]:
-            hidden = torch.addmm(hidden, inputs.condition, self.strategy)
+            hidden = torch.addmm(hidden, inputs.condition, self.condition[: inputs.condition.shape[1]])
         if architecture.entities:
             encoded = self.entities(
                 observation[:, architecture.observation_size :], architecture.observation_scale or 1
@@ -129,10 +132,12 @@ class Network(nn.Module):
             pointed = self.entities.point(hidden, encoded, architecture.actions)
             logits = logits + (pointed if inputs.options is None else pointed.gather(1, inputs.options.clamp(min=0)))
         logits = torch.where(inputs.mask, logits if temperature == 1 else logits / temperature, _ILLEGAL)
+        # The estimate only reads the features, so that it cannot change how the agent plays.
+        others = value.squeeze(1), memory, self.win(hidden.detach()).squeeze(1) if architecture.win_head else None
         if len(architecture.heads) == 1:
-            return Outputs(logits.log_softmax(1), value.squeeze(1), memory)
+            return Outputs(logits.log_softmax(1), *others)
         heads = [part.log_softmax(1) for part in logits.split(list(architecture.heads), dim=1)]
-        return Outputs(torch.cat(heads, dim=1), value.squeeze(1), memory)
+        return Outputs(torch.cat(heads, dim=1), *others)
 
     def _remember(self, hidden: Tensor, inputs: Inputs) -> tuple[Tensor, Tensor | None]:
         state = None if inputs.memory is None else tuple(part[None].contiguous() for part in inputs.memory.chunk(2, 1))

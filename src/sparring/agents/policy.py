@@ -23,12 +23,11 @@ class Choices(NamedTuple):
     action: np.ndarray  # int64 [decisions, heads]
     log_probability: np.ndarray  # float32 [decisions, heads]
     value: np.ndarray  # float32 [decisions]
+    win: np.ndarray  # float32 [decisions]: the expected payoff, from an agent with a win head.
 
     @classmethod
     def empty(cls, count: int, heads: int) -> "Choices":
-        return cls(
-            np.zeros((count, heads), np.int64), np.zeros((count, heads), np.float32), np.zeros(count, np.float32)
-        )
+        return cls(np.zeros((count, heads), np.int64), np.zeros((count, heads), np.float32), *np.zeros((2, count), "f"))
 
 
 class Policy(abc.ABC):

@@ -12,7 +12,7 @@ from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weig
 from sparring.errors import SparringError
 from sparring.games.protocol import Game, GameSpec
 from sparring.games.settings import GameSettings
-from sparring.records.limits import NONE, Limits, are_alike, name_of
+from sparring.records.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
 
 _NEVER = -1e4
 
@@ -25,9 +25,9 @@ class AgentCard(Card):
 
 
 def new_agent(architecture: Architecture, weights: Weights, temperature: float = 1.0) -> Agent:
-    if architecture.is_plain:
+    if architecture.entities is None:
         return CompiledAgent(architecture, weights, temperature)
-    from sparring.agents.torch_agent import TorchAgent  # Plain agents play without importing torch.
+    from sparring.agents.torch_agent import TorchAgent  # The others play without importing torch.
 
     return TorchAgent(architecture, weights, temperature)
 
@@ -80,13 +80,19 @@ def ready_to_learn(agent: Agent) -> Agent:
 
 
 def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
-    """One for the game itself comes before one for many of its variants."""
+    """One for the game itself comes before one for many of its variants.
+
+    Last comes one whose only limit is its recipe's reaction time: it serves for any limits.
+    """
     folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]
     cards = {folder: read_card(folder) for folder in folders if read_card_as(Card, folder).game != "chess"}
     for variant in (spec.variant, spec.wider_variant):
         for folder, card in cards.items():
             if card.variant == variant and are_alike(card.limits, limits):
                 return folder
+    for folder, card in cards.items():
+        if card.variant in (spec.variant, spec.wider_variant) and card.limits and card.limits.source == FROM_RECIPE:
+            return folder
 
     def title(game: str, limits: Limits | None) -> str:
         return game if name_of(limits) == NONE else f"{game} under {name_of(limits)} limits"

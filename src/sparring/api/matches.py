@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparring.api.arguments import seeded
-from sparring.api.players import find_player, load_game_for
+from sparring.api.players import find_players, load_game_for
 from sparring.api.recordings import save_recordings, writable_folder
 from sparring.errors import SparringError
 from sparring.games.protocol import Game
@@ -67,6 +67,7 @@ def match(
     record: str | Path | None = None,
     slips: float = 0.0,
     limits: str | Path | None = None,
+    coach: str | Mapping[str, float] | None = None,
     recipe: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     on_game: Callable[[], None] | None = None,
@@ -74,7 +75,8 @@ def match(
     """Play A against B. Each pair of games has one seed, played once from each side.
 
     `record` is a folder to add recordings to. `slips` is the share of both sides' actions that go astray. Of `recipe`
-    and `settings`, the `game` table applies; by default it is a trained player's own, as are `limits`.
+    and `settings`, the `game` table applies; by default it is a trained player's own, as are `limits`. `coach`
+    multiplies the rewards of events, for agents that were trained to take one.
     """
     check_count("number of games", games, 1, MAX_GAMES)
     if not 0 <= slips <= 1:
@@ -82,7 +84,8 @@ def match(
     random = seeded(seed)
     given = None if limits is None else read_limits(limits)
     loaded = load_game_for(game, [str(a), str(b)], game_layers(recipe, settings), given)
-    fixtures = paired_fixtures(find_player(loaded, str(a), given), find_player(loaded, str(b), given), games, random)
+    first, second = find_players(loaded, [str(a), str(b)], given, coach)
+    fixtures = paired_fixtures(first, second, games, random)
     folder = None if record is None else writable_folder(Path(record).expanduser())
     results: list[Result] = []
     recordings, warnings = [], []

@@ -7,7 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sparring.agents.agent import Agent, Following
+import numpy as np
+
+from sparring.agents.agent import Agent, Instructed, agent_in
+from sparring.agents.coaching import parse_coach
 from sparring.agents.files import CARD_FILE
 from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
 from sparring.agents.storage import AgentCard, find_champion, load_agent, read_card
@@ -25,6 +28,7 @@ from sparring.training.recipe_files import flatten, game_settings
 from sparring.training.run_folder import RunFolder
 
 NASH, CHAMPION = "nash:", "champion"
+_PARAMETERS = ("rating", "strategy", "temperature")
 _log = logging.getLogger(__name__)
 
 
@@ -61,11 +65,15 @@ def _card_of(name: str) -> AgentCard | None:
 
 
 def _is_champion(name: str) -> bool:
-    return name.partition(":")[0] == CHAMPION
+    return re.split("[:(]", name)[0] == CHAMPION
+
+
+def _champions_parameters(name: str) -> tuple[str, dict[str, str]]:
+    return split_parameters(name) if "=" in name else (name, {})
 
 
 def _champion(game: Game, name: str, limits: Limits | None) -> Path:
-    trained_under = name.partition(":")[2]
+    trained_under = _champions_parameters(name)[0].partition(":")[2]
     return find_champion(game.spec, read_limits(trained_under) if trained_under else limits)
 
 
@@ -74,13 +82,25 @@ def _binding(folder: Path, given: Limits | None) -> Limits | None:
     return own if given is None or (given.is_empty and own is None) else given
 
 
-def find_player(game: Game, name: str, limits: Limits | None = None) -> Player:
-    """A name comes before a folder of that name; write `./champion` for the folder. Limits bind only trained agents."""
+def find_players(
+    game: Game, names: Sequence[str], limits: Limits | None, coach: str | Mapping[str, float] | None
+) -> list[Player]:
+    """A coach, like limits, binds every trained agent among them."""
+    orders = parse_coach(coach) if isinstance(coach, str) else coach or {}
+    players = [find_player(game, name, limits, orders) for name in names]
+    if orders and not any(agent_in(part.policy) for player in players for _, part in player.components):
+        raise SparringError(f"Only trained agents can be coached, and there is none among {' and '.join(names)}.")
+    return players
+
+
+def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapping[str, float] = {}) -> Player:
+    """A name comes before a folder of that name; write `./champion` for the folder."""
     if name == "random":
         return Player(name, RandomPolicy())
     if _is_champion(name):
         folder = _champion(game, name, limits)
-        return Player(name, load_agent(folder, game.spec), limits=_binding(folder, limits))
+        policy = _instructed(load_agent(folder, game.spec), name, _champions_parameters(name)[1], coach)
+        return Player(name, policy, limits=_binding(folder, limits))
     if game.has_player(name):
         return Player(name)
     if name.startswith(bots.PREFIX):
@@ -93,7 +113,7 @@ def find_player(game: Game, name: str, limits: Limits | None = None) -> Player:
             if not league.results.records and len(league.frozen()) > 1:
                 raise SparringError(f"The players of {path} have not been rated yet. Run `sparring rate` on it.")
             shares = Standings.of(league).nash()
-            agents = [_open(game, name, run.agent_folder(member), parameters) for member in shares]
+            agents = [_open(game, name, run.agent_folder(member), parameters, coach) for member in shares]
             bound = _binding(run.best_agent_folder(), limits)
             return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)), limits=bound)
         # The league moves an agent away from every level that it imitated.
@@ -110,7 +130,7 @@ def find_player(game: Game, name: str, limits: Limits | None = None) -> Player:
         raise SparringError(
             f"Unknown player {name!r}. Use {known}, python:MODULE:FUNCTION, or a run's or an agent's folder."
         )
-    return Player(name, _open(game, name, folder, parameters), limits=_binding(folder, limits))
+    return Player(name, _open(game, name, folder, parameters, coach), limits=_binding(folder, limits))
 
 
 def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:
@@ -120,22 +140,40 @@ def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:
     return Path(plain).expanduser(), parameters
 
 
-def _open(game: Game, name: str, folder: Path, parameters: dict[str, str]) -> Policy:
+def _open(game: Game, name: str, folder: Path, parameters: dict[str, str], coach: Mapping[str, float]) -> Policy:
     agent = load_agent(folder, game.spec)
     if (card := read_card(folder)).variant != game.spec.variant:
         _log.warning("%s was trained on %s, and is now playing %s.", name, card.game, game.spec.name)
-    if strays := sorted(set(parameters) - {"rating", "temperature", "strategy"}):
-        raise SparringError(f"An agent has no parameter {strays[0]!r}. It has: rating, strategy, temperature.")
+    return _instructed(agent, name, parameters, coach)
+
+
+def _instructed(agent: Agent, name: str, parameters: dict[str, str], coach: Mapping[str, float]) -> Policy:
+    """An event among the parameters is an order from the player's own coach."""
+    events = agent.architecture.coach.events if agent.architecture.coach else ()
+    if strays := sorted(set(parameters) - {*_PARAMETERS, *events}):
+        raise SparringError(f"{name} has no parameter {strays[0]!r}. It has: {', '.join([*_PARAMETERS, *events])}.")
     if "temperature" in parameters:
         agent = agent.at_temperature(_number(parameters, "temperature", 0.0, 1e6) or 1e-3)
     if "rating" in parameters:
         if not (levels := agent.architecture.ratings):
-            raise SparringError(f"{folder} learned from no demos with differing ratings, so it cannot play at one.")
+            raise SparringError(f"{name} learned from no demos with differing ratings, so it cannot play at one.")
         rating = _number(parameters, "rating", -math.inf, math.inf)
         if not levels[0] <= rating <= levels[-1]:
             _log.warning("%s knows ratings from %g to %g, and plays at the nearer.", name, levels[0], levels[-1])
         agent = agent.at_rating(rating)
-    return _following(agent, folder, parameters["strategy"]) if "strategy" in parameters else agent
+    z = _strategy(agent, name, parameters["strategy"]) if "strategy" in parameters else None
+    own = {key: _number(parameters, key, -math.inf, math.inf) for key in parameters if key not in _PARAMETERS}
+    multipliers = _multipliers(agent, name, {**coach, **own}) if coach or own else None
+    return agent if z is None and multipliers is None else Instructed(agent, z, multipliers)
+
+
+def _multipliers(agent: Agent, name: str, orders: Mapping[str, float]) -> np.ndarray:
+    if (shape := agent.architecture.coach) is None:
+        raise SparringError(f"{name} was not trained to take a coach. Train with --recipe five, or set coach.share.")
+    try:
+        return shape.multipliers(orders)
+    except SparringError as error:
+        raise SparringError(f"Cannot coach {name}: {error}.") from None
 
 
 def _number(parameters: dict[str, str], key: str, low: float, high: float) -> float:
@@ -147,11 +185,11 @@ def _number(parameters: dict[str, str], key: str, low: float, high: float) -> fl
     raise SparringError(f"{parameters[key]!r} is not a possible {key}.")
 
 
-def _following(agent: Agent, folder: Path, order: str) -> Policy:
+def _strategy(agent: Agent, name: str, order: str) -> np.ndarray:
     if (shape := agent.architecture.strategy) is None:
-        raise SparringError(f"{folder} was not trained to follow a strategy. Train with --recipe alphastar.")
+        raise SparringError(f"{name} was not trained to follow a strategy. Train with --recipe alphastar.")
     kinds = [event.removesuffix("_built") for event in shape.events]
     asked = [word.removesuffix("_built") for word in re.findall(r"\w+", order.lower()) if word != "nothing"]
     if not set(asked) <= set(kinds) or len(asked) > shape.length:
         raise SparringError(f"A strategy is nothing, or up to {shape.length} of {', '.join(kinds)} joined by +.")
-    return Following(agent, shape.of_order([kinds.index(kind) for kind in asked]))
+    return shape.of_order([kinds.index(kind) for kind in asked])

@@ -17,7 +17,7 @@ from sparring.errors import SparringError
 from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
-from sparring.records.limits import Limits, are_alike, name_of, read_limits
+from sparring.records.limits import FROM_RECIPE, Limits, are_alike, name_of, read_limits
 from sparring.training.blueprint import design
 from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
@@ -76,7 +76,9 @@ def train(
     stored = folder.read_if_started()
     same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
-    loaded = under_limits(loaded, _limits_of_run(folder, stored, limits))
+    loaded = under_limits(
+        loaded, _limits_of_run(folder, stored, limits) if stored or limits else _reaction(loaded, layers)
+    )
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
     if start is not None and stored and stored.start != str(start):
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
@@ -135,6 +137,13 @@ def _limits_of_run(folder: RunFolder, stored: RunState | None, name: str | Path 
     if given is not None and not are_alike(given, stored.limits):
         raise SparringError(f"{folder.path} was started with other limits: {name_of(stored.limits)}. {_ADVICE}")
     return stored.limits
+
+
+def _reaction(game: Game, layers: list[dict[str, Any]]) -> Limits | None:
+    """The recipe's reaction time, to the nearest tick. A game with no clock, or a coarse one, gets none."""
+    tick = game.spec.tick_seconds
+    ticks = round(new_recipe(game, layers).rollout.reaction_seconds / tick) if tick else 0
+    return Limits(source=FROM_RECIPE, reaction_seconds=round(ticks * tick, 6)) if tick and ticks else None
 
 
 def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) -> tuple[RunState, Demos | None]:

@@ -16,7 +16,8 @@ PLAYER_HELP = "random, a scripted player, python:MODULE:FUNCTION, java:NAME, cha
 GameName = Annotated[
     str,
     typer.Argument(
-        metavar="GAME", help="microrts[:MAP], openspiel:NAME, pettingzoo:MODULE[:FACTORY] or python:MODULE:FACTORY."
+        metavar="GAME",
+        help="microrts[:MAP], moba[:SIZE], openspiel:NAME, pettingzoo:MODULE[:FACTORY] or python:MODULE:FACTORY.",
     ),
 ]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
@@ -28,6 +29,9 @@ Changes = Annotated[
 LimitsName = Annotated[
     str | None,
     typer.Option(metavar="NAME|FILE", help="Human limits for trained agents: none, alphastar, pro or a TOML file."),
+]
+Coach = Annotated[
+    str | None, typer.Option(metavar="EVENT=X,...", help="Multiply events' rewards, for agents that take a coach.")
 ]
 GameRecipe = Annotated[str | None, typer.Option(metavar="FILE", help="A recipe, for its game table.")]
 RunsGame = Annotated[str | None, typer.Option(help="The run's game, if it has moved or is someone else's code.")]

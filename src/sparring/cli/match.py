@@ -11,6 +11,7 @@ from sparring.cli.common import (
     PLAYER_HELP,
     AsJson,
     Changes,
+    Coach,
     GameName,
     GameRecipe,
     LimitsName,
@@ -32,6 +33,7 @@ def match(
     slips: Annotated[float, typer.Option(help="The share of actions that go astray, for more varied demos.")] = 0.0,
     recipe: GameRecipe = None,
     limits: LimitsName = None,
+    coach: Coach = None,
     settings: Changes = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -54,6 +56,7 @@ def match(
             slips=slips,
             recipe=recipe,
             limits=limits,
+            coach=coach,
             settings=parse_changes(settings),
             on_game=count_game,
         )

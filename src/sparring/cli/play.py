@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import sparring
-from sparring.cli.common import PLAYER_HELP, Changes, GameRecipe, LimitsName, parse_changes, printable
+from sparring.cli.common import PLAYER_HELP, Changes, Coach, GameRecipe, LimitsName, parse_changes, printable
 
 
 def play(
@@ -19,6 +19,7 @@ def play(
     watch: Annotated[str | None, typer.Option(metavar="PLAYER", help="Watch this player in your place.")] = None,
     number: Annotated[int, typer.Option(help="The first of a recording's games to show.")] = 1,
     limits: LimitsName = None,
+    coach: Coach = None,
     record: Annotated[Path, typer.Option(metavar="DIR", help="Where games are saved.")] = Path("games"),
     name: Annotated[str, typer.Option(help="Yours, in the recordings.")] = "person",
     port: Annotated[int, typer.Option(help="Any free one by default.", show_default=False)] = 0,
@@ -34,6 +35,7 @@ def play(
         watch=watch,
         number=number,
         limits=limits,
+        coach=coach,
         record=record,
         name=name,
         port=port,

@@ -42,7 +42,7 @@ def under_limits(game: Game, limits: Limits | None) -> Game:
 
 class _LimitedGame(Game):
     def __init__(self, game: Game, limits: Limits) -> None:
-        self._game, self.settings = game, game.settings
+        self._game, self.settings, self.recipe = game, game.settings, game.recipe
         self.spec = dataclasses.replace(game.spec, limits=limits, move_columns=move_columns(game.spec))
 
     def matches(self, count: int, options: Options) -> Matches:

@@ -60,6 +60,7 @@ class GameSpec:
     random_openings: bool = False  # If games are meant to differ, a repeat of one is no further evidence.
     has_slips: bool = False  # Whether it follows `Options.slips`.
     acts_at_once: bool = False  # Whether all act on every tick of a clock, whatever its kind. Limits need that.
+    tick_seconds: float | None = None  # The step of a real-time game's clock. A recipe's reaction time needs it.
     limits: Limits | None = None  # Those that an agent is trained under, in a game that can enforce any.
     extends: str = ""  # An interface whose observations and actions are the first of this one's.
     wider_variant: str = ""  # That of a champion for many variants, this one among them.
@@ -179,6 +180,7 @@ class Game(abc.ABC):
 
     spec: GameSpec
     settings = GameSettings()  # What it takes, besides the name, to load this game again.
+    recipe: str | None = None  # A built-in one that lies beneath `recipe_defaults`.
 
     @abc.abstractmethod
     def matches(self, count: int, options: Options) -> Matches:

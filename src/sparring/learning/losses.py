@@ -23,6 +23,10 @@ def value_loss(value: Tensor, target: Tensor) -> Tensor:
     return (value - target.detach()).square() / 2
 
 
+def win_loss(logit: Tensor, expected_payoff: Tensor) -> Tensor:
+    return torch.nn.functional.binary_cross_entropy_with_logits(logit, expected_payoff, reduction="none")
+
+
 def entropy(log_probabilities: Tensor, heads: int = 1) -> Tensor:
     return -(_probabilities(log_probabilities, heads) * log_probabilities).sum(1)
 

@@ -8,6 +8,7 @@ import numpy as np
 from sparring.agents.agent import Agent
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.games.protocol import Game, Options, Step
+from sparring.play.ledger import Ledger, Pay
 from sparring.play.pursuit import Pursuit, Repertoire
 from sparring.play.table import Player, Table, counts_by_side
 
@@ -28,6 +29,8 @@ class Experience(NamedTuple):
     action: np.ndarray
     log_probability: np.ndarray
     value: np.ndarray
+    win: np.ndarray  # The expected payoff, or in a final row the payoff.
+    version: np.ndarray  # The gradient steps that the acting weights had taken.
     seconds: np.ndarray  # Game time at the decision.
     reward: np.ndarray  # [rows, streams], so far: the game's, then any for the strategy's order and set.
     successor: np.ndarray  # A later row, or LAST.
@@ -62,24 +65,35 @@ class Brief(NamedTuple):
     places: int
     decisions: int
     options: Options
-    event_weights: np.ndarray  # [seats, seats, events]: what each seat's events are worth to each seat.
-    payoff_weight: float = 0.0  # A payoff of 1 earns this, and a payoff of 0 its negative.
+    pay: Pay
     repertoire: Repertoire | None = None
     other_view: bool = False
+
+
+class Lineup(NamedTuple):
+    """What may change from one rollout to the next."""
+
+    name: str
+    agent: Agent
+    odds: dict[str, float]  # Of meeting each opponent, by name.
+    player_of: Callable[[str], Player]
+    team_spirit: float = 1.0
+    version: int = 0
 
 
 class _Latest(Policy):
     """Stands in the learner's seats, acts with whichever weights are newest, and notes what they were given."""
 
-    def __init__(self, agent: Agent, pursuit: Pursuit | None) -> None:
-        self.agent, self._pursuit = agent, pursuit
+    def __init__(self, agent: Agent, pursuit: Pursuit | None, coached: Ledger | None) -> None:
+        self.agent, self._pursuit, self._coached = agent, pursuit, coached
         self.memory_size = agent.memory_size
         self.acted: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # Rows, conditions and memories.
 
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
         places, seats = turn.step.match[rows], turn.step.seat[rows]
-        nothing = np.zeros((len(rows), 0), np.float32)
-        condition = self._pursuit.condition(turn.step, places, seats) if self._pursuit else nothing
+        strategy = self._pursuit.condition(turn.step, places, seats) if self._pursuit else None
+        multipliers = self._coached.multipliers(places, seats) if self._coached else None
+        condition = self.agent.architecture.condition(len(rows), strategy, multipliers)
         self.acted = rows, condition, turn.memory[places, seats, : self.memory_size]
         self.agent.act_on(turn, rows, condition, out)
 
@@ -90,9 +104,12 @@ class Actor:
         self._spec, self._brief, self._random, self._sides = spec, brief, random, np.array(spec.sides)
         self._table = Table(spec, game.matches(places, brief.options), places, random)
         self._pursuit = Pursuit(brief.repertoire, spec, places, random) if brief.repertoire else None
-        self._latest = _Latest(agent, self._pursuit)
+        self._ledger = Ledger(spec, brief.pay, places, random)
+        self._latest = _Latest(agent, self._pursuit, self._ledger if brief.pay.coach else None)
+        shape = agent.architecture
+        asked = shape.condition_size if brief.pay.coach else shape.strategy_size if self._pursuit else 0
         self._vacant = np.arange(places)
-        self._drawn, self._lineup = "", 0  # The latest draw, and how many more matches it serves.
+        self._drawn, self._to_serve = "", 0  # The latest draw, and how many more matches it serves.
         self._opponents, self._own_side = np.full(places, "", object), np.zeros(places, int)
         self._open = np.full((places, spec.seats), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)
@@ -104,32 +121,34 @@ class Actor:
             np.zeros((rows, spec.width(brief.options.entities)), spec.observation_type),
             np.zeros((rows, spec.actions), bool),
             *Choices.empty(rows, len(spec.heads)),
+            np.zeros(rows, np.int64),
             np.zeros(rows, np.float32),
             np.zeros((rows, 3 if self._pursuit else 1), np.float32),
             np.zeros(rows, np.int64),
             np.zeros(rows, bool),
-            np.zeros((rows, agent.architecture.condition_size if self._pursuit else 0), np.float32),
+            np.zeros((rows, asked), np.float32),
             np.zeros((rows, agent.memory_size), np.float32),
             np.zeros((rows, self._views.shape[2]), spec.observation_type),
         )
 
-    def roll(self, name: str, agent: Agent, odds: dict[str, float], player_of: Callable[[str], Player]) -> Rollout:
-        """Play until the quota of rows is met. New matches draw their opponents by name, with the given odds.
+    def roll(self, lineup: Lineup) -> Rollout:
+        """Play until the quota of rows is met.
 
         Against itself the learner learns from both sides. Any other opponent keeps its weights for the whole match.
         """
-        self._latest.agent = agent
-        own = Player(name, self._latest, limits=self._spec.limits)
+        self._latest.agent = lineup.agent
+        own = Player(lineup.name, self._latest, limits=self._spec.limits)
         self._carry_over()
         quota, events = self._rows + self._brief.decisions, len(self._spec.events)
         outcomes = [Outcomes(np.zeros(0, object), np.zeros(0), np.zeros(0, bool), np.zeros((0, 2, events)))]
         endings, game_seconds = 0, 0.0
         # Matches can end with no decision at all, so endings count towards a limit too.
         while self._rows < quota and endings < self._brief.decisions:
-            self._fill_vacancies(own, odds, player_of)
+            self._fill_vacancies(own, lineup.odds, lineup.player_of)
             self._latest.acted = None
             step, choices = self._table.step()
-            self._store_decisions(step, choices)
+            self._ledger.count(step, lineup.team_spirit)
+            self._store_decisions(step, choices, lineup.version)
             self._vacant = step.ended.copy()
             if len(step.ended):
                 outcomes.append(self._close(step))
@@ -142,11 +161,11 @@ class Actor:
     def _fill_vacancies(self, own: Player, odds: dict[str, float], player_of: Callable[[str], Player]) -> None:
         vacant = self._vacant
         while len(vacant):
-            if not self._lineup:
+            if not self._to_serve:
                 self._drawn = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
-                self._lineup = -(-self._brief.places // _DRAWS_IN_PLAY)
-            places, vacant = vacant[: self._lineup], vacant[self._lineup :]
-            self._lineup -= len(places)
+                self._to_serve = -(-self._brief.places // _DRAWS_IN_PLAY)
+            places, vacant = vacant[: self._to_serve], vacant[self._to_serve :]
+            self._to_serve -= len(places)
             opponent = own if self._drawn == own.name else player_of(self._drawn).drawn(1, self._random)[0]
             seeds, sides = np.divmod(self._random.integers(1 << 62, size=len(places)), 2)
             for side, players in enumerate([(own, opponent), (opponent, own)]):
@@ -154,6 +173,7 @@ class Actor:
                     self._table.seat(places[chosen], seeds[chosen], players)
             self._opponents[places], self._own_side[places] = self._drawn, sides
             self._clock[places] = self._views[places] = 0
+            self._ledger.begin(places)
             if self._pursuit:
                 self._pursuit.begin(places)
 
@@ -172,14 +192,14 @@ class Actor:
         linked = previous != LAST
         buffer.successor[previous[linked]] = rows[linked]
         buffer.successor[new], buffer.final[new], buffer.seconds[new] = LAST, final, step.seconds[places]
-        buffer.reward[new, 0] = np.einsum("rse,rse->r", step.tally[places], self._brief.event_weights[seats])
+        buffer.reward[new, 0] = self._ledger.so_far[places, seats]
         if self._pursuit:
             buffer.reward[new, 1:] = self._pursuit.reward_so_far(step, places, seats)
         self._open[places, seats] = rows
         self._rows = new.stop
         return new
 
-    def _store_decisions(self, step: Step, choices: Choices) -> None:
+    def _store_decisions(self, step: Step, choices: Choices, version: int) -> None:
         buffer = self._buffer
         if self._brief.other_view:
             self._views[step.match, self._sides[step.seat]] = step.observation[:, : self._spec.observation_size]
@@ -190,7 +210,7 @@ class Actor:
         new = self._append(step, places, seats, final=False)
         for source, column in zip((step.observation, step.mask, *choices), buffer, strict=False):
             source.take(own, axis=0, out=column[new], mode="clip")  # The default mode would copy twice.
-        buffer.condition[new], buffer.memory[new] = condition, memory
+        buffer.condition[new], buffer.memory[new], buffer.version[new] = condition, memory, version
         if self._brief.other_view:
             buffer.other_view[new] = self._views[places, 1 - self._sides[seats]]
 
@@ -198,9 +218,7 @@ class Actor:
         finished = step.ended[~step.cut_off[step.ended]]
         which, seats = np.nonzero(self._open[finished] != LAST)
         new = self._append(step, finished[which], seats, final=True)
-        lead = (2 * step.payoff[finished[which]] - 1) * (1 - 2 * self._sides[seats])
-        self._buffer.value[new] = 0
-        self._buffer.reward[new, 0] += self._brief.payoff_weight * lead
+        self._buffer.value[new], self._buffer.win[new] = 0, abs(self._sides[seats] - step.payoff[finished[which]])
         self._open[step.ended] = LAST
         second, payoff, counts = (
             self._own_side[step.ended] == 1,

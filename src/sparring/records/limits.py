@@ -14,7 +14,8 @@ from sparring.settings import Positive, Settings, Share
 SUFFIX = ".toml"
 PROFILES = Path(__file__).with_name("profiles")
 NONE = "none"
-MOST_CAPS = 16
+FROM_RECIPE = "rollout.reaction_seconds"  # As a source.
+MOST_CAPS, MOST_REACTION_SECONDS = 16, 10
 _VERSION = 1
 _MOST_BYTES = 1 << 16
 _HOUR = 3600
@@ -35,7 +36,7 @@ class Limits(Settings):
     format: Literal["sparring limits"] = "sparring limits"
     version: Literal[1] = 1
     source: str = ""
-    reaction_seconds: Annotated[float, Field(ge=0, le=10)] = 0.0
+    reaction_seconds: Annotated[float, Field(ge=0, le=MOST_REACTION_SECONDS)] = 0.0
     click_error: Annotated[float, Field(ge=0, le=1000)] = 0.0  # The standard deviation along each axis, in cells.
     orders: Annotated[tuple[OrderCap, ...], Field(max_length=MOST_CAPS, strict=False)] = ()
     camera: Camera | None = None
@@ -55,7 +56,7 @@ def name_of(limits: Limits | None) -> str:
     if are_alike(limits, None):
         return NONE
     shipped = (path.stem for path in PROFILES.glob(f"*{SUFFIX}") if are_alike(read_limits(path), limits))
-    return next(shipped, "a file's")
+    return next(shipped, "its recipe's" if limits and limits.source == FROM_RECIPE else "a file's")
 
 
 def read_limits(name: str | Path) -> Limits:

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Sequence
 
 from sparring.agents.architecture import Architecture, EntityParts
+from sparring.agents.coaching import CoachShape
 from sparring.agents.network import Network
 from sparring.agents.strategy import StrategyShape
-from sparring.games.protocol import Game, GameSpec
+from sparring.games.protocol import OUTCOME_EVENTS, Game, GameSpec
 from sparring.games.random_play import survey
 from sparring.training.recipe import Recipe
 
@@ -17,6 +18,14 @@ def strategy_shape(spec: GameSpec, recipe: Recipe) -> StrategyShape | None:
     if recipe.strategy.share and spec.strategy_events:
         return StrategyShape(events=spec.strategy_events, length=recipe.strategy.length)
     return None
+
+
+def _coach_shape(spec: GameSpec, recipe: Recipe) -> CoachShape | None:
+    """Every event that is rewarded can be coached, but for the outcome."""
+    events = tuple(event for event in spec.events if recipe.reward.weights.get(event) and event not in OUTCOME_EVENTS)
+    if recipe.coach.share and not events:
+        _log.warning("The agent takes no coach: reward.weights rewards none of the events of %s.", spec.name)
+    return CoachShape(events=events, most=recipe.coach.most) if recipe.coach.share and events else None
 
 
 def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has_demos: bool = False) -> Architecture:
@@ -44,6 +53,8 @@ def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has
         strategy=strategy,
         entities=entities,
         lstm=settings.lstm,
+        coach=_coach_shape(spec, recipe),
+        win_head=settings.win_head,
     )
 
 

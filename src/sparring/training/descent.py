@@ -30,6 +30,7 @@ class Descent:
         self._adam = torch.optim.AdamW(parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
         self._momenta = {index: torch.zeros_like(matrix) for index, matrix in enumerate(matrices, len(parameters))}
         self._matrix_pace, self._weight_decay = matrix_pace, weight_decay
+        self.steps = 0  # Since it was made.
 
     def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
         """Descend the mean of the shards' losses, and return the mean of their figures."""
@@ -49,6 +50,7 @@ class Descent:
             raise SparringError("Training diverged: a gradient is not finite. The run keeps its last saved state.")
         self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()
+        self.steps += 1
         rate, decay = self._matrix_pace * learning_rate, self._weight_decay
         self._workers.map(lambda n: muon_step(self._parameters[n], self._momenta[n], rate, decay), self._momenta)
         return figures / shards

@@ -154,9 +154,10 @@ class LeagueTraining:
         session = self._session
         assert member.origin is not None
         teacher = self._frozen_agent(member.teacher) if member.teacher else None
-        # As in AlphaStar, main agents are the ones that follow people's strategies; exploiters are free.
-        repertoire = self._repertoire() if member.role == "main" else None
-        role = Role(member.name, self._frozen_agent(member.origin), teacher, member.bonus, repertoire)
+        # As in AlphaStar, main agents are the ones that follow people's strategies, and coaches; exploiters are free.
+        is_main = member.role == "main"
+        repertoire = self._repertoire() if is_main else None
+        role = Role(member.name, self._frozen_agent(member.origin), teacher, member.bonus, repertoire, (), is_main)
         return Learner(role, session.game, session.recipe, session.workers, session.random.spawn(1)[0])
 
     def _repertoire(self) -> Repertoire | None:

@@ -13,19 +13,20 @@ from sparring.agents.critic import Critic
 from sparring.agents.network import Network
 from sparring.agents.storage import new_agent
 from sparring.games.protocol import Game, Options
-from sparring.learning.rewards import event_weights
 from sparring.learning.windows import Windows, cut_windows
+from sparring.play.ledger import Pay
 from sparring.play.pursuit import Repertoire
-from sparring.play.rollout import LAST, Actor, Brief, Experience, Outcomes
+from sparring.play.rollout import LAST, Actor, Brief, Experience, Lineup, Outcomes
 from sparring.play.table import Player
 from sparring.training.averaging import Average
 from sparring.training.descent import Descent
 from sparring.training.objective import FIGURES, Objective, Samples, Terms
 from sparring.training.recipe import Recipe, RolloutSettings
+from sparring.training.schedules import Scheduled
 from sparring.training.workers import Workers
 
 _AVERAGED = "average."
-_LEAST_ENTROPY_WEIGHT = 1e-4  # A geometric schedule cannot reach 0.
+_LEAST_VARIANCE = 0.02  # Before any reward is found, there is nothing to standardise.
 
 
 class Update(NamedTuple):
@@ -44,12 +45,13 @@ class Role(NamedTuple):
     bonus: Mapping[str, float] = {}  # Reward weights of its own.
     repertoire: Repertoire | None = None
     opponents: Sequence[Player] = ()  # Any that it will meet from outside its league.
+    is_coached: bool = False
 
 
 class Learner:
     def __init__(self, role: Role, game: Game, recipe: Recipe, workers: Workers, random: np.random.Generator) -> None:
         self.name, self.agent = role.name, role.start.at_temperature(1)
-        self._settings, self._workers, self._random = recipe.learner, workers, random
+        self._recipe, self._workers, self._random = recipe, workers, random
         self._network = _trainable(role.start, workers)
         parameters, critic = list(self._network.parameters()), None
         if recipe.learner.value_sees_opponent or role.repertoire:
@@ -81,57 +83,65 @@ class Learner:
 
     def improve(self, odds: dict[str, float], player_of: Callable[[str], Player], progress: float) -> Update:
         """Play one rollout and learn from it. `progress`, from 0 to 1, sets the scheduled rates."""
+        now = Scheduled.at(self._recipe, progress)
+        lineup = Lineup(self.name, self.agent, odds, player_of, now.team_spirit, self._descent.steps)
 
         def roll(actor: Actor) -> tuple[Samples, Outcomes, float]:
-            experience, outcomes, game_seconds = actor.roll(self.name, self.agent, odds, player_of)
-            return self._objective.samples(experience), outcomes, game_seconds
+            experience, outcomes, game_seconds = actor.roll(lineup)
+            return self._objective.samples(experience, now.horizon_seconds), outcomes, game_seconds
 
         rolled, outcomes, game_seconds = zip(*self._workers.map(roll, self._actors), strict=True)
         samples = [part for part in rolled if (part.seen.successor != LAST).any()]
         steps = sum(int((part.seen.successor != LAST).sum()) for part in samples)
         if self._workers.shards == 1 < len(samples):
             samples = [_merged(samples)]
-        figures = self._learn(samples, min(progress, 1.0)) if samples else {}
+        figures = self._learn(samples, now) if samples else {}
+        figures |= {name: value for name, value in now._asdict().items() if value is not None}
         if self._average:
             self._average.follow(progress)
         self.agent = new_agent(self._network.architecture, self._network.arrays())
         return Update(steps, sum(game_seconds), Outcomes.joined(outcomes), figures)
 
-    def _learn(self, samples: list[Samples], progress: float) -> dict[str, float]:
-        settings = self._settings
+    def _learn(self, samples: list[Samples], now: Scheduled) -> dict[str, float]:
+        settings = self._recipe.learner
         usable = [np.flatnonzero(part.seen.successor != LAST) for part in samples]
         advantage = np.concatenate([part.advantage[rows] for part, rows in zip(samples, usable, strict=True)])
         target = np.concatenate([part.target[rows] for part, rows in zip(samples, usable, strict=True)])
+        variance = float(target.var(0).sum())
         terms = Terms(
-            self._entropy_weight(progress),
-            _between(settings.kl_weight, settings.final_kl_weight, progress),
+            now.entropy_weight,
+            now.kl_weight,
             float(advantage.mean()),
             float(advantage.std()) + 1e-6,
+            settings.value_weight / (max(variance, _LEAST_VARIANCE) if settings.standardise_values else 1),
+            now.horizon_seconds,
         )
         windows = None
         if self._objective.needs_sequences:
             windows = [cut_windows(part.seen.successor, settings.window) for part in samples]
             usable = [np.arange(len(part.lengths)) for part in windows]
 
+        ages: list[tuple[int, int]] = []  # The rows in each shard, and the sum of their staleness.
+
         def loss_of(shards: Sequence[np.ndarray], shard: int) -> tuple[Tensor, Tensor]:
             chosen: np.ndarray | Windows = windows[shard].take(shards[shard]) if windows else shards[shard]
+            used = chosen.rows[chosen.successor >= 0] if isinstance(chosen, Windows) else chosen
+            ages.append((len(used), int((self._descent.steps - samples[shard].seen.version[used]).sum())))
             return self._objective.loss(samples[shard], chosen, terms)
 
         count = min(max(1, round(len(target) / settings.batch)), *map(len, usable))
-        rate = _between(settings.learning_rate, settings.final_learning_rate, progress)
         figures = []
         for _ in range(settings.epochs):
             batches = [np.array_split(self._random.permutation(units), count) for units in usable]
             for shards in zip(*batches, strict=True):
-                figures.append(self._descent.step(functools.partial(loss_of, shards), len(shards), rate))
+                figures.append(self._descent.step(functools.partial(loss_of, shards), len(shards), now.learning_rate))
         means = dict(zip(FIGURES, torch.stack(figures).mean(0).tolist(), strict=True))
-        return means | {"explained_variance": 1 - 2 * means["value_loss"] / (float(target.var(0).sum()) + 1e-8)}
-
-    def _entropy_weight(self, progress: float) -> float:
-        ends = self._settings.entropy_weight, self._settings.final_entropy_weight
-        if self._settings.entropy_schedule == "linear" or not ends[0]:
-            return _between(*ends, progress)
-        return float(ends[0] * (max(ends[1], _LEAST_ENTROPY_WEIGHT) / ends[0]) ** progress)
+        consumed, staleness = map(sum, zip(*ages, strict=True))
+        return means | {
+            "explained_variance": 1 - 2 * means["value_loss"] / (variance + 1e-8),
+            "staleness": staleness / consumed,
+            "sample_reuse": consumed / len(target),
+        }
 
 
 def warm_up(start: Agent, game: Game, recipe: Recipe, workers: Workers) -> None:
@@ -153,10 +163,10 @@ def _brief(role: Role, game: Game, recipe: Recipe, actors: int) -> Brief:
         places=game.count_for(-(-recipe.rollout.matches // actors), own_players),
         decisions=-(-recipe.rollout.decisions // actors),
         options=Options(own_players, cutoff_seconds=recipe.rollout.cutoff_seconds, entities=entities),
-        event_weights=event_weights(
-            game.spec, reward.weights, role.bonus, zero_sum=reward.zero_sum, team_spirit=reward.team_spirit
+        pay=Pay(
+            *(reward.weights, role.bonus, reward.payoff, reward.zero_sum, reward.half_life_seconds),
+            *(role.start.architecture.coach if role.is_coached else None, recipe.coach.share, recipe.coach.changed),
         ),
-        payoff_weight=reward.payoff,
         repertoire=role.repertoire,
         other_view=recipe.learner.value_sees_opponent,
     )
@@ -164,15 +174,11 @@ def _brief(role: Role, game: Game, recipe: Recipe, actors: int) -> Brief:
 
 def _merged(samples: list[Samples]) -> Samples:
     """For a GPU, which takes a whole batch at once."""
-    seen, advantages, targets = zip(*samples, strict=True)
-    firsts = np.cumsum([0, *map(len, advantages[:-1])])
+    seen, *others = zip(*samples, strict=True)
+    firsts = np.cumsum([0, *map(len, others[0][:-1])])
     moved = [
         part._replace(successor=np.where(part.successor == LAST, LAST, part.successor + first))
         for part, first in zip(seen, firsts, strict=True)
     ]
     whole = Experience(*map(np.concatenate, zip(*moved, strict=True)))
-    return Samples(whole, np.concatenate(advantages), np.concatenate(targets))
-
-
-def _between(first: float, last: float, progress: float) -> float:
-    return first + (last - first) * progress
+    return Samples(whole, *map(np.concatenate, others))

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from sparring.games.settings import GameSettings
 from sparring.league.settings import LeagueSettings
+from sparring.records.limits import MOST_REACTION_SECONDS
 from sparring.settings import Positive, Settings, Share
 
 Weight = Annotated[float, Field(ge=0)]
@@ -29,6 +30,7 @@ class NetworkSettings(Settings):
     attention: int = Field(default=0, ge=0, le=16)
     scatter: bool = False
     pointer: bool = False
+    win_head: bool = False
     entity_width: int = Field(default=32, ge=2, le=1024, multiple_of=2)
 
     @property
@@ -54,11 +56,13 @@ class RolloutSettings(Settings):
     matches: int = Field(default=256, ge=1, le=1 << 14)
     decisions: Annotated[int, Field(ge=16, le=1 << 22)] = 32768
     cutoff_seconds: Positive | None = None
+    reaction_seconds: float = Field(default=0.0, ge=0, le=MOST_REACTION_SECONDS)
 
 
 class LearnerSettings(Settings):
     rule: Literal["ppo", "vtrace"] = "ppo"
     horizon_seconds: Positive | None = None
+    final_horizon_seconds: Positive | None = None
     trace_seconds: Positive = 4.0
     value_trace_seconds: Positive = 15.0
     learning_rate: Positive = 1.2e-3
@@ -69,6 +73,7 @@ class LearnerSettings(Settings):
     clip: Positive = 0.2
     upgo_weight: Weight = 1.0
     value_weight: Weight = 1.0
+    standardise_values: bool = False
     value_sees_opponent: bool = False
     entropy_weight: Weight = 0.01
     final_entropy_weight: Weight = 0.002
@@ -82,9 +87,11 @@ class LearnerSettings(Settings):
     max_gradient_norm: Positive = 1.0
 
     @model_validator(mode="after")
-    def _magnet_has_an_average(self) -> Self:
+    def _parts_fit_together(self) -> Self:
         if self.magnet_weight and not self.averaging:
             raise ValueError("magnet_weight pulls towards the average, so it must be 0 when averaging is")
+        if self.final_horizon_seconds and not self.horizon_seconds:
+            raise ValueError("final_horizon_seconds needs a horizon_seconds to start from")
         return self
 
 
@@ -105,8 +112,16 @@ class Reward(Settings):
     weights: dict[str, float] = Field(default={})
     zero_sum: bool = True
     team_spirit: Share = 1.0
+    final_team_spirit: Share | None = None
+    half_life_seconds: Positive | None = None
     members: dict[str, dict[str, float]] = Field(default={})
     exploiter_bonus: float = 0.0
+
+
+class Coach(Settings):
+    share: Share = 0.0
+    changed: Annotated[Share, Field(gt=0)] = 0.4
+    most: float = Field(default=3.0, gt=1, le=100)
 
 
 class Measure(Settings):
@@ -125,5 +140,6 @@ class Recipe(Settings):
     learner: LearnerSettings = LearnerSettings()
     strategy: Strategy = Strategy()
     reward: Reward = Reward()
+    coach: Coach = Coach()
     league: LeagueSettings = LeagueSettings()
     measure: Measure = Measure()

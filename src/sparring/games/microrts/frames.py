@@ -62,11 +62,13 @@ def _frames(arena: Arena, moves: np.ndarray, last: int) -> Iterator[Frame]:
     cameras: list[list[int] | None] = [None, None]
     row = previous = 0
     for cycle in range(last + 1):
-        yield frame(arena) | {"cameras": list(cameras)}
+        shown = frame(arena)
         if cycle < last:
             first, (row, previous) = row, _play(arena, moves, row, previous)
             for seat, kind, a, b in moves[first:row, [SEAT, KIND, A, B]].tolist():
                 cameras[seat] = [a & 0xFFFF, b & 0xFFFF, a >> 16, b >> 16] if kind == LOOK else cameras[seat]
+        # A camera moves as the cycle's orders are given, before any of them is carried out.
+        yield shown | {"cameras": list(cameras)}
 
 
 @kernel

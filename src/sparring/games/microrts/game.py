@@ -60,6 +60,7 @@ class MicroRTS(Game):
             strategy_events=tuple(f"{unit}_built" for unit in ("base", "barracks", "light", "heavy", "ranged")),
             random_openings=True,
             has_slips=True,
+            tick_seconds=SECONDS_PER_CYCLE,
         )
 
     @classmethod

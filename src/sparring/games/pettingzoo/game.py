@@ -45,6 +45,7 @@ class ZooGame(Game):
             payoff_range=payoff_range,
             decision_cost=cost,
             acts_at_once=self._casting.acts_at_once,
+            tick_seconds=settings.step_seconds if self._casting.acts_at_once else None,
         )
         workers = settings.workers
         if workers is None:

@@ -10,7 +10,7 @@ import numpy as np
 from sparring.games.protocol import Game
 from sparring.games.random_play import survey
 from sparring.training.recipe import Recipe, Reward
-from sparring.training.recipe_files import flatten, resolve_recipe
+from sparring.training.recipe_files import flatten, read_recipe_file, resolve_recipe
 
 _SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
 _ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
@@ -18,7 +18,8 @@ _FEWEST_DECISIONS = 256
 
 
 def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]]) -> Recipe:
-    return resolve_recipe(game.spec, [*_defaults_for(game), *layers, {"game": game.settings.model_dump()}])
+    beneath = read_recipe_file(game.recipe) if game.recipe else {}
+    return resolve_recipe(game.spec, [beneath, *_defaults_for(game), *layers, {"game": game.settings.model_dump()}])
 
 
 def _defaults_for(game: Game) -> list[dict[str, Any]]:
