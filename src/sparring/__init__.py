@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sparring.api.reports import report
     from sparring.api.runs import train
     from sparring.api.serving import serve
+    from sparring.api.surgeries import surgery
     from sparring.games.protocol import Entities, Game, GameSpec, Matches, Options, Step
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
@@ -33,6 +34,7 @@ __all__ += [
     "rate",
     "report",
     "serve",
+    "surgery",
     "train",
 ]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
@@ -48,6 +50,7 @@ _MODULES = {
     "rate": "api.ratings",
     "report": "api.reports",
     "serve": "api.serving",
+    "surgery": "api.surgeries",
     "train": "api.runs",
 } | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "games.protocol")
 

@@ -6,9 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.games.protocol import GameSpec
 from sparring.learning import losses, returns
-from sparring.learning.rewards import event_weights
 from sparring.learning.windows import cut_windows
 
 HALVES_EACH_SECOND = 1 / math.log(2)
@@ -61,23 +59,6 @@ def test_upgo_follows_the_game_only_while_the_next_step_is_no_disappointment():
     # U3 = 1, U2 = U3 and U1 = U2, but U0 = V1 = 0.6. The advantages are rho * (U - V).
     found = returns.upgo_advantages(steps([0, 0, 0, 0, 1], [0.1, 0.6, 0.2, 0.3, 0]), np.log([1, 0.5, 3, 1, 1]))
     assert found == pytest.approx([0.5, 0.5 * 0.4, 0.8, 0.7, 0])
-
-
-def weights_for(sides, **options):
-    spec = GameSpec(name="g", observation_size=1, heads=(1,), sides=sides, events=("win", "gold", "ranged"))
-    return event_weights(spec, {"win": 1, "gold": 0.1}, {"ranged": 2}, **options)
-
-
-@pytest.mark.parametrize(("zero_sum", "expected"), [(True, 1 + 0.1 * (5 - 3) + 2), (False, 1 + 0.1 * 5 + 2)])
-def test_reward_is_events_times_weights_and_a_members_bonus_is_its_own(zero_sum, expected):
-    weights = weights_for((0, 1), zero_sum=zero_sum, team_spirit=1)
-    assert (weights[0] * [[1, 5, 1], [0, 3, 7]]).sum() == pytest.approx(expected)
-
-
-def test_team_spirit_shares_reward_within_a_side():
-    gold = np.array([10, 30, 2, 6])
-    # 0.75 * 1 of its own, 0.25 * 2 of its side's mean, less the other side's mean of 0.4.
-    assert weights_for((0, 0, 1, 1), zero_sum=True, team_spirit=0.25)[0, :, 1] @ gold == pytest.approx(0.85)
 
 
 def test_clipping_keeps_the_worse_estimate():

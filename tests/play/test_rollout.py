@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+from sparring.agents.architecture import Architecture
 from sparring.agents.policy import RandomPolicy
 from sparring.games.protocol import Options
 from sparring.games.registry import load_game
 from sparring.play.contest import paired_fixtures
-from sparring.play.rollout import LAST, Actor, Brief
+from sparring.play.ledger import Pay
+from sparring.play.rollout import LAST, Actor, Brief, Lineup
 from sparring.play.table import Player
 
 
@@ -13,6 +15,7 @@ class Valued(RandomPolicy):
     """Plays at random, says that every state is worth 7, and counts its decisions."""
 
     decisions = 0
+    architecture = Architecture(observation_size=1, observation_scale=1, hidden=(1,), heads=(1,))
 
     def act(self, turn, rows, out):
         super().act(turn, rows, out)
@@ -24,15 +27,14 @@ class Valued(RandomPolicy):
 
 
 def actor_for(game, policy, places, decisions, cutoff=None, **more):
-    no_events = np.zeros((2, 2, len(game.spec.events)), np.float32)
-    brief = Brief(places, decisions, Options(cutoff_seconds=cutoff), no_events, payoff_weight=1, **more)
+    brief = Brief(places, decisions, Options(cutoff_seconds=cutoff), Pay(payoff=1), **more)
     return Actor(game, policy, brief, np.random.default_rng(0))
 
 
 def rollouts(game, cutoff, opponent, count, policy):
     actor = actor_for(game, policy, 4, 500, cutoff)
     for _ in range(count):
-        yield actor.roll("me", policy, {opponent: 1.0}, lambda name: Player(name, RandomPolicy()))
+        yield actor.roll(Lineup("me", policy, {opponent: 1.0}, lambda name: Player(name, RandomPolicy())))
 
 
 def test_a_cut_off_game_bootstraps(game):
@@ -59,7 +61,7 @@ def test_a_finished_game_does_not_bootstrap_and_its_result_is_the_learners(game)
 def test_the_other_view_is_the_opponents_latest_in_the_same_game():
     policy = Valued()
     actor = actor_for(load_game("openspiel:kuhn_poker"), policy, 8, 500, other_view=True)
-    seen = actor.roll("me", policy, {"me": 1.0}, None).experience
+    seen = actor.roll(Lineup("me", policy, {"me": 1.0}, None)).experience
     own, other = seen.observation[~seen.final], seen.other_view[~seen.final]
     opens = own[:, 5:11].sum(1) == 0
     assert not other[opens].any()
@@ -86,8 +88,8 @@ def test_every_decision_is_learned_from_once_across_rollouts(game, opponent, sea
 def test_an_opponent_stays_for_the_whole_game(game):
     me, old, new = Valued(), Valued(), Valued()
     actor = actor_for(game, me, 1, 16, 30.0)
-    assert not len(actor.roll("me", me, {"rival": 1.0}, lambda name: Player(name, old)).outcomes.score)
-    while not len(met := actor.roll("me", me, {"next": 1.0}, lambda name: Player(name, new)).outcomes.opponent):
+    assert not len(actor.roll(Lineup("me", me, {"rival": 1.0}, lambda name: Player(name, old))).outcomes.score)
+    while not len(met := actor.roll(Lineup("me", me, {"next": 1.0}, lambda name: Player(name, new))).outcomes.opponent):
         assert new.decisions == 0
     assert met[0] == "rival"
 

@@ -31,6 +31,8 @@ def won_game(other_view=0):
         action=np.array([[0], [1], [0]]),
         log_probability=np.log(np.float32([[0.5], [0.5], [1e-30]])),
         value=np.float32([0.2, 0.2, 0]),
+        win=np.float32([0.5, 0.5, 1]),
+        version=np.zeros(3, int),
         seconds=np.float32([0, 1, 2]),
         reward=np.float32([[0], [0], [1]]),
         successor=np.array([1, 2, -1]),
@@ -46,7 +48,7 @@ def loss_of(network, rule, terms, critic=None, seen=None):
     objective = Objective(network, critic, constant([0.5, 0.5], 0), None, Recipe(learner=settings), CPU)
     seen = seen or won_game()
     chosen = cut_windows(seen.successor, 8) if rule == "vtrace" else np.arange(2)
-    return objective.loss(objective.samples(seen), chosen, terms)[0]
+    return objective.loss(objective.samples(seen, None), chosen, terms)[0]
 
 
 ENTROPY = -0.75 * math.log(0.75) - 0.25 * math.log(0.25)
@@ -58,17 +60,21 @@ REST = (0.4**2 + 0.8**2) / 4 - 0.1 * ENTROPY + 0.3 * DIVERGENCE
 def test_the_alphastar_loss():
     # rho is 1 and 0.5. V-trace: v1 = 0.6, so 0.4 and 0.4. UPGO: both returns are 1, so 0.8 and 0.4.
     policy = -((0.4 + 0.8) * math.log(0.75) + (0.4 + 0.4) * math.log(0.25)) / 2
-    assert loss_of(constant([0.75, 0.25], 0.2), "vtrace", Terms(0.1, 0.3, 0, 1)).item() == pytest.approx(policy + REST)
+    assert loss_of(constant([0.75, 0.25], 0.2), "vtrace", Terms(0.1, 0.3, 0, 1, 1, None)).item() == pytest.approx(
+        policy + REST
+    )
 
 
 def test_the_ppo_loss():
     # Both advantages are 0.8. The ratio 1.5 is clipped to 1.2, and 0.5 is not.
     policy = -(1.2 * 0.8 + 0.5 * 0.8) / 2
-    assert loss_of(constant([0.75, 0.25], 0.2), "ppo", Terms(0.1, 0.3, 0, 1)).item() == pytest.approx(policy + REST)
+    assert loss_of(constant([0.75, 0.25], 0.2), "ppo", Terms(0.1, 0.3, 0, 1, 1, None)).item() == pytest.approx(
+        policy + REST
+    )
 
 
 @pytest.mark.parametrize("rule", ["ppo", "vtrace"])
-@pytest.mark.parametrize("terms", [Terms(1, 0, 0, 1e9), Terms(0, 1, 0, 1e9)], ids=["entropy", "kl"])
+@pytest.mark.parametrize("terms", [Terms(1, 0, 0, 1e9, 1, None), Terms(0, 1, 0, 1e9, 1, None)], ids=["entropy", "kl"])
 def test_entropy_and_kl_move_the_learner_towards_even_odds(rule, terms):
     network = constant([0.75, 0.25], 0.2)
     loss_of(network, rule, terms).backward()
@@ -79,7 +85,7 @@ def test_entropy_and_kl_move_the_learner_towards_even_odds(rule, terms):
 def test_the_opponents_view_reaches_the_value_and_not_the_policy():
     network = Network(SHAPE).initialise(0)
     objective = Objective(network, Critic(network, 1, 0), None, None, Recipe(), CPU)
-    first, second = (objective.samples(won_game(view)) for view in (0, 50))
+    first, second = (objective.samples(won_game(view), None) for view in (0, 50))
     assert first.advantage[1] != pytest.approx(second.advantage[1], abs=1e-3)
-    entropies = [objective.loss(samples, np.arange(2), Terms(0, 0, 0, 1))[1][2] for samples in (first, second)]
+    entropies = [objective.loss(samples, np.arange(2), Terms(0, 0, 0, 1, 1, None))[1][2] for samples in (first, second)]
     assert entropies[0] == entropies[1]

@@ -108,7 +108,27 @@ def test_two_players_and_then_their_recording_can_be_watched(page, tmp_path):
     assert len(set(live)) == 4
     with sparring.serve(next(tmp_path.glob("*.sparring"))) as server:
         load(server)
-        assert [board_at(150), board_at(150, "0")] == live[:2]
+        is_the_same = [board_at(150), board_at(150, "0")] == live[:2]  # A failure would print the pictures.
+    assert is_the_same
+
+
+def test_the_moba_and_then_its_recording_can_be_watched(page, tmp_path):
+    def ending(server):
+        page.goto(server.url)
+        page.get_by_role("button", name="Pause").click()
+        while page.locator("#news").text_content() == "":
+            page.locator("#seek").fill(page.locator("#seek").get_attribute("max"))
+        return page.locator("#board").evaluate("canvas => canvas.toDataURL()"), page.locator("#heroes").inner_text()
+
+    with sparring.serve("moba", "scripted", coach="death=3", record=tmp_path, seed=0) as server:
+        live = ending(server)
+        expect(page.locator("#side0")).to_contain_text(re.compile(r"champion: score \d+, expects to win"))
+        expect(page.locator("#heroes tr")).to_have_count(6)
+        page.select_option("#view", "1")
+        expect(page.locator("#heroes tr")).to_have_count(3)
+    with sparring.serve(next(tmp_path.glob("*.sparring"))) as server:
+        is_the_same = ending(server) == live
+    assert is_the_same
 
 
 def test_a_turn_based_game_shows_only_the_persons_card(page, tmp_path):

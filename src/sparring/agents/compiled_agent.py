@@ -30,7 +30,9 @@ class CompiledAgent(Agent):
             np.array([architecture.observation_size, *architecture.hidden]),
             np.array(architecture.heads),
         )
-        self._longest = max(*self._sizes.tolist(), architecture.actions, architecture.condition_size, 4 * architecture.lstm)
+        self._longest = max(
+            *self._sizes.tolist(), architecture.actions, architecture.condition_size, 4 * architecture.lstm
+        )
         self._gates, self._recall = np.zeros((2, 0, 0), np.float32)
         if architecture.lstm:
             bias = own["lstm.bias_ih_l0"] + own["lstm.bias_hh_l0"]

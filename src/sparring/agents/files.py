@@ -42,9 +42,9 @@ def read_card_as(kind: type[Kind], folder: Path) -> Kind:
 
 
 @contextlib.contextmanager
-def weights_in(folder: Path) -> Iterator[dict[str, np.ndarray]]:
+def weights_in(folder: Path, name: str = _WEIGHTS_FILE) -> Iterator[dict[str, np.ndarray]]:
     """An error in building an agent from the weights is blamed on their file."""
     try:
-        yield safetensors.numpy.load((folder / _WEIGHTS_FILE).read_bytes())
+        yield safetensors.numpy.load((folder / name).read_bytes())
     except (SafetensorError, ValueError, TypeError, KeyError) as error:
-        raise SparringError(f"{folder / _WEIGHTS_FILE} is damaged: {error}.") from error
+        raise SparringError(f"{folder / name} is damaged: {error}.") from error

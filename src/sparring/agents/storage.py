@@ -7,6 +7,7 @@ from pydantic import Field
 
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
+from sparring.agents.coaching import CoachShape
 from sparring.agents.compiled_agent import CompiledAgent
 from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weights_in, write_agent
 from sparring.errors import SparringError
@@ -77,6 +78,13 @@ def ready_to_learn(agent: Agent) -> Agent:
     """Actions that were added when the agent was opened become unlikely, in place of impossible."""
     bias = agent.weights["head.bias"]
     return new_agent(agent.architecture, agent.weights | {"head.bias": np.where(bias == _NEVER, 0, bias)})
+
+
+def with_coach(agent: Agent, coach: CoachShape) -> Agent:
+    """The same policy, with inputs for a coach whom it does not yet heed."""
+    asked = agent.weights.get("condition", np.zeros((0, agent.architecture.hidden[0])))
+    weights = agent.weights | {"condition": np.pad(asked, [(0, len(coach.events)), (0, 0)])}
+    return new_agent(agent.architecture.model_copy(update={"coach": coach}), weights)
 
 
 def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:

@@ -9,7 +9,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from sparring.agents.agent import Agent
 from sparring.agents.files import CARD_FILE
-from sparring.agents.storage import ready_to_learn, save_agent
+from sparring.agents.storage import ready_to_learn, save_agent, with_coach
 from sparring.api.players import NASH, find_player
 from sparring.api.reports import report
 from sparring.api.trust import require_trust, trust
@@ -26,6 +26,7 @@ from sparring.training.recipe import Recipe
 from sparring.training.recipe_files import flatten, game_settings, resolve_recipe, user_layers
 from sparring.training.run_folder import START, RunFolder, RunState
 from sparring.training.session import Progress, Session
+from sparring.training.surgery import has_marks, save_marks
 from sparring.training.trainer import carry_on
 from sparring.training.workers import Workers
 
@@ -95,6 +96,8 @@ def train(
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
         folder.save(state)
+        if not has_marks(folder.path):
+            save_marks(loaded, folder.path)
         if first:
             save_agent(first, loaded, folder.agent_folder(START))
         # Events logged after the last save are replaced by the resumed run's.
@@ -125,6 +128,8 @@ def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
     agent = find_player(game, name).policy
     if not isinstance(agent, Agent):
         raise SparringError(f"Training can start only from one trained agent, and {name} is not one.")
+    if state.architecture.coach and not agent.architecture.coach:
+        agent = with_coach(agent, state.architecture.coach)
     if agent.architecture != state.architecture:
         raise SparringError(f"The network of {name} is not this recipe's. Give the recipe that it was trained with.")
     return ready_to_learn(agent)
@@ -171,7 +176,11 @@ def _resumed(
     spec, shape = game.spec, stored.architecture
     if (stored.variant, shape.observation_size, shape.heads) != (spec.variant, spec.observation_size, spec.heads):
         difference = "which has changed since" if stored.game == spec.name else f"not of {spec.name}"
-        raise SparringError(f"{folder.path} is a run of {stored.game}, {difference}. {_ADVICE}")
+        has_grown = spec.observation_size > shape.observation_size and spec.heads == shape.heads
+        advice = (
+            "If it has only gained observations, `sparring surgery` carries the run over." if has_grown else _ADVICE
+        )
+        raise SparringError(f"{folder.path} is a run of {stored.game}, {difference}. {advice}")
     if names is not None and names != stored.demos:
         raise SparringError(f"{folder.path} was started with other demos. {_ADVICE}")
     recipe = resolve_recipe(spec, [stored.recipe.model_dump(), *layers])

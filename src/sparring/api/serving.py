@@ -5,16 +5,20 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from sparring.agents.agent import Agent
 from sparring.agents.storage import read_card
 from sparring.api.arguments import seeded
 from sparring.api.matches import check_count, game_layers
 from sparring.api.person_rating import LeagueScale
-from sparring.api.players import find_player, load_game_for
+from sparring.api.players import CHAMPION, find_players, load_game_for
 from sparring.api.recordings import save_recordings, writable_folder
 from sparring.errors import SparringError
 from sparring.games.microrts.game import MicroRTS
+from sparring.games.moba.game import Moba
+from sparring.games.names import parse_game_name
 from sparring.games.protocol import Game
 from sparring.play.contest import Fixture, Result
+from sparring.play.moba_sittings import MobaSitting, RecordedMobaSitting
 from sparring.play.sittings import RealTimeSitting, RecordedSitting, Reply, Request, Sitting, TurnSitting
 from sparring.play.table import Player
 from sparring.records.limits import are_alike, read_limits
@@ -30,6 +34,7 @@ def serve(
     watch: str | Path | None = None,
     number: int = 1,
     limits: str | Path | None = None,
+    coach: str | Mapping[str, float] | None = None,
     record: str | Path = "games",
     name: str = "person",
     port: int = 0,
@@ -40,20 +45,24 @@ def serve(
 ) -> LocalServer:
     """Start a page on which to play a game, or to watch a player or a recording. Use it in `with`; open its `url`.
 
-    `game` may be a recording's file, and `number` is then the first of its games to show.
+    `game` may be a recording's file, and `number` is then the first of its games to show. The MOBA is always watched,
+    and by default its champion.
     """
     host: _Host
     if isinstance(game, Path) or (isinstance(game, str) and game.lower().endswith(SUFFIX)):
-        host, page = _RecordingHost(Path(game).expanduser(), number), "microrts.html"
+        host = _RecordingHost(Path(game).expanduser(), number)
     else:
+        if isinstance(game, str) and parse_game_name(game.partition("(")[0]).family == "moba":
+            watch = watch or CHAMPION
         given, names = None if limits is None else read_limits(limits), [str(against), *([str(watch)] if watch else [])]
         loaded = load_game_for(game, names, game_layers(recipe, settings), given)
-        opponent, *watched = (find_player(loaded, each, given) for each in names)
-        if watched and not isinstance(loaded, MicroRTS):
-            raise SparringError("Only microRTS can be watched.")
+        opponent, *watched = find_players(loaded, names, given, coach)
+        if watched and not isinstance(loaded, MicroRTS | Moba):
+            raise SparringError("Only microRTS and the MOBA can be watched.")
         host = _LiveHost(loaded, watched[0] if watched else name, opponent, Path(record).expanduser(), seed, on_saved)
-        page = "microrts.html" if isinstance(loaded, MicroRTS) else "turns.html"
-    return LocalServer(page, {"/scene": host.scene, "/advance": host.advance, "/next": host.next}, port, host.leave)
+    return LocalServer(
+        host.page, {"/scene": host.scene, "/advance": host.advance, "/next": host.next}, port, host.leave
+    )
 
 
 class _Host(abc.ABC):
@@ -62,12 +71,13 @@ class _Host(abc.ABC):
     def __init__(self) -> None:
         self._played, self._news = 0, Reply()
         self._sitting = self._begin()
+        self.page = self._sitting.page
 
     @abc.abstractmethod
     def _begin(self) -> Sitting: ...
 
-    @abc.abstractmethod
-    def _keep(self, result: Result) -> Reply: ...
+    def _keep(self, result: Result) -> Reply:
+        return {}
 
     def scene(self, _: bytes) -> Reply:
         return self._sitting.scene()
@@ -96,13 +106,11 @@ class _RecordingHost(_Host):
         super().__init__()
 
     def _begin(self) -> Sitting:
+        kind = RecordedMobaSitting if self._recording.game.startswith("moba:") else RecordedSitting
         try:
-            return RecordedSitting(self._recording, (self._first + self._played) % len(self._recording.games))
+            return kind(self._recording, (self._first + self._played) % len(self._recording.games))
         except SparringError as error:
             raise SparringError(f"Cannot show {self._path}: {error}.") from error
-
-    def _keep(self, result: Result) -> Reply:
-        return {}
 
     def scene(self, _: bytes) -> Reply:
         """A page that was reloaded has lost its frames."""
@@ -128,6 +136,8 @@ class _LiveHost(_Host):
         fixture = Fixture(first, opponent, self._played % 2, int(self._random.integers(1 << 62)))
         if isinstance(self._game, MicroRTS):
             return RealTimeSitting(self._game, fixture, self._is_watched, self._random)
+        if isinstance(self._game, Moba):
+            return MobaSitting(self._game, fixture, self._random)
         return TurnSitting(self._game, fixture, self._random)
 
     def _keep(self, result: Result) -> Reply:
@@ -143,7 +153,7 @@ def _league_of(opponent: Player) -> tuple[LeagueScale | None, Player]:
     """The scale of the run that a player is from, and the player under the name that it has there."""
     path = Path(opponent.name).expanduser()
     run = next((run for run in map(RunFolder, (path, path.resolve().parent.parent)) if run.exists()), None)
-    if run is None or not opponent.policy or not path.exists():
+    if run is None or not isinstance(opponent.policy, Agent) or not path.exists():  # A coached agent was not rated.
         return None, opponent
     scale, member = LeagueScale(run), run.best_agent_folder() if run.path == path else path.resolve()
     if not are_alike(opponent.limits, read_card(member).limits):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from sparring.agents.agent import Agent
+from sparring.agents.agent import agent_in
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.errors import SparringError
 from sparring.games.microrts import frames
@@ -36,6 +36,7 @@ class Request(Settings):
 
 
 class Sitting(abc.ABC):
+    page: str
     result: Result | None = None  # Once a live game is over.
 
     @abc.abstractmethod
@@ -51,7 +52,7 @@ class Sitting(abc.ABC):
         return None
 
 
-def _result(fixture: Fixture, step: Step, moves: np.ndarray) -> Result:
+def result_so_far(fixture: Fixture, step: Step, moves: np.ndarray) -> Result:
     is_over = bool(len(step.ended))
     payoff, cut_off = (float(step.payoff[0]), bool(step.cut_off[0])) if is_over else (0.5, True)
     return Result(fixture, payoff, round(float(step.seconds[0]), 3), cut_off, 0, np.zeros((2, 0)), moves)
@@ -59,6 +60,8 @@ def _result(fixture: Fixture, step: Step, moves: np.ndarray) -> Result:
 
 class RealTimeSitting(Sitting):
     """The fixture's player is the person, unless they are only watching."""
+
+    page = "microrts.html"
 
     def __init__(self, game: MicroRTS, fixture: Fixture, is_watched: bool, random: np.random.Generator) -> None:
         self._game, self._fixture, self._seat = game, fixture, None if is_watched else fixture.side
@@ -89,17 +92,18 @@ class RealTimeSitting(Sitting):
 
     def so_far(self) -> Result | None:
         has_played = self._seat is not None and self._step.tally[0, self._seat, ORDER_GIVEN] and self._step.seconds[0]
-        return _result(self._fixture, self._step, self._matches.moves(0)) if has_played else None
+        return result_so_far(self._fixture, self._step, self._matches.moves(0)) if has_played else None
 
     def _settle(self) -> None:
         """Let the agents give this cycle's orders."""
         while True:
             self._step, choices = self._table.step()
-            for seat, value in zip(self._step.seat.tolist(), choices.value.tolist(), strict=True):
-                if isinstance(self._players[seat].policy, Agent):
-                    self._estimates[seat] = round((1 + math.tanh(_LOGIT_PER_VALUE * (value - _EVEN_VALUE) / 2)) / 2, 3)
+            for seat, value, win in zip(self._step.seat, choices.value.tolist(), choices.win.tolist(), strict=True):
+                if agent := agent_in(self._players[seat].policy):
+                    guess = (1 + math.tanh(_LOGIT_PER_VALUE * (value - _EVEN_VALUE) / 2)) / 2
+                    self._estimates[seat] = round(win if agent.architecture.win_head else guess, 3)
             if len(self._step.ended):
-                self.result = _result(self._fixture, self._step, self._matches.moves(0))
+                self.result = result_so_far(self._fixture, self._step, self._matches.moves(0))
             if self.result or self._arena.heads["status"][0] == AWAITING_TICK:
                 return
 
@@ -114,6 +118,8 @@ class RealTimeSitting(Sitting):
 
 
 class RecordedSitting(Sitting):
+    page = "microrts.html"
+
     def __init__(self, recording: Recording, game: int) -> None:
         self._rules, self._summary = recorded_rules(recording), recording.games[game]
         self._frames = frames.recorded_frames(recording, game)
@@ -137,6 +143,8 @@ class _Person(Policy):
 
 
 class TurnSitting(Sitting):
+    page = "turns.html"
+
     def __init__(self, game: Game, fixture: Fixture, random: np.random.Generator) -> None:
         if len(game.spec.heads) > 1:
             raise SparringError(f"An action in {game.spec.name} has several parts, and the page offers only one.")
@@ -170,4 +178,4 @@ class TurnSitting(Sitting):
         while not self._person.rows and not self.result:
             self._step, self._choices = self._table.step()
             if len(self._step.ended):
-                self.result = _result(self._fixture, self._step, self._table.matches.moves(0))
+                self.result = result_so_far(self._fixture, self._step, self._table.matches.moves(0))

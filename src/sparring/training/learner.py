@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from sparring.agents.agent import Agent
+from sparring.agents.architecture import Architecture
 from sparring.agents.critic import Critic
 from sparring.agents.network import Network
 from sparring.agents.storage import new_agent
@@ -23,6 +24,7 @@ from sparring.training.descent import Descent
 from sparring.training.objective import FIGURES, Objective, Samples, Terms
 from sparring.training.recipe import Recipe, RolloutSettings
 from sparring.training.schedules import Scheduled
+from sparring.training.surgery import Graft
 from sparring.training.workers import Workers
 
 _AVERAGED = "average."
@@ -148,6 +150,20 @@ def warm_up(start: Agent, game: Game, recipe: Recipe, workers: Workers) -> None:
     """Run a little of everything, so that a budget in minutes is not spent in the compiler."""
     tiny = recipe.model_copy(update={"rollout": RolloutSettings(matches=1, decisions=16 * workers.count)})
     Learner(Role("", start), game, tiny, workers, np.random.default_rng(0)).improve({"": 1.0}, Player, 0.0)
+
+
+def grafted_state(state: dict[str, np.ndarray], shape: Architecture, graft: Graft) -> dict[str, np.ndarray]:
+    """A learner's saved state, with more inputs."""
+    network = Network(shape)
+    names = [name for module in (network, Critic(network, 1, 0)) for name, _ in module.named_parameters()]
+    averaged = {key.removeprefix(_AVERAGED): array for key, array in state.items() if key.startswith(_AVERAGED)}
+    wider = {_AVERAGED + name: array for name, array in graft.weights(averaged).items()} if averaged else {}
+    for index in map(names.index, ("weights.0", "own", "other")):
+        for part in ("value", "exp_avg", "exp_avg_sq"):
+            if (old := state.get(f"{index}.{part}")) is not None:
+                # With no history, Adam's first steps on the new weights would be several times too long.
+                wider[f"{index}.{part}"] = graft.rows(old, old.mean(0) if part == "exp_avg_sq" else 0.0)
+    return state | wider
 
 
 def _trainable(agent: Agent, workers: Workers) -> Network:

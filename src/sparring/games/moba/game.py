@@ -68,13 +68,13 @@ class Moba(Game):
         heroes = self.size.heroes
         return {
             "network": {"hidden": [192, 128]},
-            "rollout": {"matches": 768 // heroes // 2, "decisions": 32768},
-            "learner": {"batch": 2048, "learning_rate": 1.5e-3, "trace_seconds": 5, "value_trace_seconds": 10},
+            "rollout": {"matches": 192 // heroes, "decisions": 16384},
+            "learner": {"batch": 1024, "learning_rate": 1.5e-3, "trace_seconds": 3, "value_trace_seconds": 10},
             "reward": {
                 "payoff": 2,
                 # Gold earns nothing, so a last hit is paid once. Buildings count for a whole team, which shares them.
                 "weights": {
-                    **{"last_hit": 0.16, "deny": 0.08, "kill": 0.3, "death": -0.8, "experience": 0.001},
+                    **{"last_hit": 0.3, "deny": 0.15, "kill": 0.3, "death": -1.5, "experience": 0.001},
                     **{"hero_damage": 0.4, "damage_taken": -0.2},
                     **{"building_damage": 1.0 * heroes, "tower": 0.5 * heroes},
                 },

@@ -1,8 +1,8 @@
 """The memory of a batch of matches, laid out for kernels.
 
-Each side has its own x, which runs from its own base to the other's. An enemy at x in its frame is at -x in ours. So the
-rules are written once, and cannot treat the sides differently. A side's units are its heroes, its ancient, its towers
-lane by lane, then its creeps. A unit with no health is dead, or its slot is free.
+Each side has its own x, which runs from its own base to the other's. An enemy at x in its frame is at -x in ours. So
+the rules are written once, and cannot treat the sides differently. A side's units are its heroes, its ancient, its
+towers lane by lane, then its creeps. A unit with no health is dead, or its slot is free.
 """
 
 import math

@@ -1,6 +1,7 @@
 // Draws one frame of microRTS.
 
-const COLOURS = ["#0072b2", "#d55e00"];
+import { COLOURS, style, write } from "./pen.js";
+
 const LETTERS = " BKWLHR";
 const RADII = [0.42, 0.46, 0.4, 0.27, 0.33, 0.42, 0.33];
 const [MOVE, PRODUCE, ATTACK] = [1, 4, 5];
@@ -29,22 +30,6 @@ export function draw(canvas, scene, frame, { view, selected, box }) {
   if (box) {
     style(pen, "#1c1c1c", 0.02).strokeRect(box.x, box.y, box.toX - box.x, box.toY - box.y);
   }
-}
-
-function style(pen, colour, width = 0.05, dashes = []) {
-  [pen.fillStyle, pen.strokeStyle, pen.lineWidth] = [colour, colour, width];
-  pen.setLineDash(dashes);
-  pen.beginPath();
-  return pen;
-}
-
-function write(pen, text, x, y, size, colour) {
-  pen.save();
-  pen.translate(x, y);
-  pen.scale(size / 100, size / 100);
-  Object.assign(pen, { font: "bold 100px sans-serif", textAlign: "center", textBaseline: "middle", fillStyle: colour });
-  pen.fillText(text, 0, 6);
-  pen.restore();
 }
 
 function drawGround(pen, scene, watchers, hasFog) {

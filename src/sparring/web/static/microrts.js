@@ -1,70 +1,13 @@
-// Plays or watches microRTS. The page keeps the clock: the game advances only when asked to.
+// Plays or watches microRTS.
 
 import { WORKER, draw, unitsOf } from "./board.js";
-import { ask, button, element, ending } from "./page.js";
+import { frame, game, isPlaying, run, show, view } from "./clock.js";
+import { button, element } from "./page.js";
 
-const CYCLES_AT_ONCE = 40;
 const KEYS = { Worker: "w", Light: "l", Heavy: "h", Ranged: "r", Base: "b", Barracks: "k" };
 const canvas = element("board");
-let game;
 
-const isPlaying = () => game.scene.seat !== null;
-const frame = () => game.frames[Math.floor(game.at)];
 const ownUnits = () => unitsOf(frame()).filter((unit) => unit.owner === game.scene.seat);
-
-async function begin(path) {
-  game = null;
-  const scene = await ask(path);
-  const next = { scene, frames: [], at: 0, end: null, orders: [], selected: new Set(), box: null, aiming: null };
-  await fetchFrames(next, 0);
-  game = Object.assign(next, { isPaused: scene.seat !== null, owed: 0 });
-  element("playing").hidden = !isPlaying();
-  element("watching").hidden = isPlaying();
-  showCommands();
-  show();
-}
-
-async function fetchFrames(into, cycles) {
-  const reply = await ask("/advance", { cycles, orders: into.orders.splice(0, 64) });
-  into.frames.push(...reply.frames);
-  into.end = reply.payoff === null ? null : reply;
-}
-
-async function keepTime() {
-  for (let last = performance.now(); ; await new Promise((done) => setTimeout(done, 20))) {
-    const [now, current] = [performance.now(), game];
-    // After a stall, or in a hidden tab, the game waits for the player.
-    const seconds = document.hidden ? 0 : Math.min(now - last, 200) / 1000;
-    last = now;
-    if (!current) continue;
-    const cycles = current.isPaused ? 0 : (seconds * element("speed").value) / current.scene.cycle_seconds;
-    current.owed += cycles;
-    const wanted = isPlaying() ? Math.floor(current.owed) : CYCLES_AT_ONCE;
-    current.owed %= 1;
-    const [before, isFetching] = [frame(), wanted && !current.end];
-    if (isFetching) await fetchFrames(current, wanted);
-    if (current !== game) continue;
-    if (isPlaying()) game.frames = game.frames.slice(-1);
-    game.at = Math.min(game.at + cycles, game.frames.length - 1);
-    if (isFetching || frame() !== before) show();
-  }
-}
-
-function show() {
-  const [{ scene, selected, box }, shown] = [game, frame()];
-  const view = isPlaying() ? scene.seat : element("view").value === "" ? null : Number(element("view").value);
-  draw(canvas, scene, shown, { view, selected, box });
-  const seconds = Math.floor(shown.cycle * scene.cycle_seconds);
-  element("clock").textContent = `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
-  scene.players.forEach((name, seat) => {
-    const estimate = shown.estimates?.[seat] ?? null;
-    const hope = estimate === null ? "" : `, expects to win ${Math.round(100 * estimate)}%`;
-    element(`side${seat}`).textContent = `${name}${seat === scene.seat ? " (you)" : ""}: stock ${shown.stock[seat] ?? "?"}${hope}`;
-  });
-  Object.assign(element("seek"), { max: game.frames.length - 1, value: game.at });
-  element("pause").textContent = !game.isPaused ? "Pause" : shown.cycle ? "Resume" : "Start";
-  element("news").textContent = game.end && game.at >= game.frames.length - 1 ? ending(scene, game.end) : "";
-}
 
 function commands() {
   const types = new Set(ownUnits().filter((unit) => game.selected.has(unit.id)).map((unit) => unit.type));
@@ -140,29 +83,18 @@ canvas.onpointerup = (event) => {
   show();
 };
 
-function togglePause() {
-  game.isPaused = !game.isPaused;
-  show();
-}
-
 document.onkeydown = (event) => {
   if (!game || event.ctrlKey || event.metaKey || event.altKey) return;
   const command = commands().find(({ key }) => key === event.key.toLowerCase());
-  if (command) {
-    use(command);
-  } else if (event.key === " ") {
-    document.activeElement.blur();
-    event.preventDefault();
-    togglePause();
-  }
-};
-element("pause").onclick = () => game && togglePause();
-element("next").onclick = () => game && begin("/next");
-element("view").onchange = () => game && show();
-element("seek").oninput = (event) => {
-  game.at = Number(event.target.value);
-  show();
+  if (command) use(command);
 };
 
-await begin("/scene");
-keepTime();
+await run({
+  begin() {
+    Object.assign(game, { selected: new Set(), box: null, aiming: null });
+    element("playing").hidden = !isPlaying();
+    showCommands();
+  },
+  draw: () => draw(canvas, game.scene, frame(), { view: view(), selected: game.selected, box: game.box }),
+  about: (seat) => `stock ${frame().stock[seat] ?? "?"}`,
+});
