@@ -18,7 +18,7 @@ from sparring.chess.blunder_scores import balanced, foresight, trap_foresight
 from sparring.games.chess.blunders import blundered
 from sparring.games.chess.leela_inputs import input_planes
 from sparring.games.chess.protocol import is_considered
-from sparring.training.chess.selection import plies_of, read_curriculum
+from sparring.training.chess.selection import read_curriculum
 from sparring.training.chess.settings import Selection
 from sparring.web import chess_plots
 
@@ -44,7 +44,7 @@ def forest_inputs(games, plies: np.ndarray, with_metadata: bool) -> np.ndarray:
 def forest(games, plies: np.ndarray, true_rate: float, with_metadata: bool) -> dict:
     """It learns from a balanced sample of the moves that the model learned from."""
     curriculum, _ = read_curriculum([TRAIN], Selection(), 0, lambda _: None)
-    seen, taught = curriculum.games, plies_of(curriculum.games, curriculum.taught)
+    seen, taught = curriculum.games, curriculum.games.plies_of(curriculum.taught)
     taught = taught[is_considered(seen, *seen.locate(taught))]
     taught, _ = balanced(seen, taught, FOREST_BLUNDERS, np.random.default_rng(0))
     trees = RandomForestClassifier(TREES, min_samples_leaf=10, n_jobs=-1, random_state=0)

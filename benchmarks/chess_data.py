@@ -25,6 +25,15 @@ def scored_games() -> Sample:
     return sample_of(Games.joined(list(Reader([TEST]))))
 
 
+@functools.cache
+def training_games() -> Games:
+    return Games.joined(list(Reader([TRAIN])))
+
+
+def seats_of(games: Games, name: str) -> np.ndarray:
+    return as_strings(games.headers["players"]) == name.encode()
+
+
 def reference() -> tuple[Sample, list[dict[str, str]]]:
     """The 36,000 published positions, and Maia-1's row for each."""
     sample = scored_games()

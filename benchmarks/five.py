@@ -88,7 +88,7 @@ def stepping():
 def big_game():
     settings = {"budget.steps": 6_000_000, "compute.threads": 1, "league.snapshots": 6}
     run = sparring.train("moba:5v5", FOLDER / "5v5", settings=settings).run
-    rows = sorted(sparring.rate(run, games=20).players, key=lambda row: row["name"])
+    rows = [{"name": name} | row for name, row in sorted(sparring.rate(run, games=20).ratings.items())]
     table = [
         {"name": r["name"], "elo": round(r["rating"]), "margin": round(r["interval"][1] - r["rating"])} for r in rows
     ]

@@ -8,7 +8,9 @@ from sparring.errors import SparringError
 if TYPE_CHECKING:
     from sparring.api.audits import audit
     from sparring.api.checks import check
+    from sparring.api.chess_engine import chess_engine
     from sparring.api.chess_predictions import chess_predict
+    from sparring.api.chess_reviews import chess_review
     from sparring.api.chess_runs import chess_train
     from sparring.api.chess_scores import chess_score
     from sparring.api.difficulty import levels
@@ -25,7 +27,9 @@ __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError"
 __all__ += [
     "audit",
     "check",
+    "chess_engine",
     "chess_predict",
+    "chess_review",
     "chess_score",
     "chess_train",
     "exploit",
@@ -42,6 +46,8 @@ _MODULES = {
     "audit": "api.audits",
     "check": "api.checks",
     "chess_predict": "api.chess_predictions",
+    "chess_engine": "api.chess_engine",
+    "chess_review": "api.chess_reviews",
     "chess_score": "api.chess_scores",
     "chess_train": "api.chess_runs",
     "exploit": "api.exploits",

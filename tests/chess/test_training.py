@@ -20,7 +20,7 @@ from sparring.errors import SparringError
 from sparring.games.chess.features import Features
 from sparring.games.chess.games import Games, as_strings
 from sparring.games.chess.positions import positions_at
-from sparring.training.chess.selection import plan, plies_of
+from sparring.training.chess.selection import plan
 from sparring.training.chess.settings import Selection
 from sparring.training.descent import Descent
 from sparring.training.muon import orthogonalised
@@ -130,7 +130,7 @@ def test_players_are_capped_and_held_out():
 def test_the_plies_of_chosen_sides():
     games = Games.empty(3, 9)
     games.headers["plies"], games.headers["black_first"] = [3, 3, 3], [False, False, True]
-    assert plies_of(games, np.array([[False, True], [True, False], [True, False]])).tolist() == [1, 3, 5, 7]
+    assert games.plies_of(np.array([[False, True], [True, False], [True, False]])).tolist() == [1, 3, 5, 7]
 
 
 def test_torch_and_numpy_agree_and_the_fast_gradient_is_torchs(trained):

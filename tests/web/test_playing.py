@@ -131,6 +131,23 @@ def test_the_moba_and_then_its_recording_can_be_watched(page, tmp_path):
     assert is_the_same
 
 
+def test_chess_is_played_by_clicks_and_drags_and_saved_as_pgn(page, tmp_path):
+    with sparring.serve("chess", rating=1100, record=tmp_path, name="<b>Ann", seed=0) as server:
+        page.goto(server.url)
+        expect(page.locator("#title")).to_have_text("<b>Ann against champion(rating=1100)")
+        page.locator("#g1").click()
+        expect(page.locator(".target")).to_have_count(2)
+        page.locator("#f3").click()
+        expect(page.locator("#text")).to_have_text(re.compile(r"^1\. Nf3 \w+$"))
+        page.locator("#b1").drag_to(page.locator("#c3"))
+        expect(page.locator("#text")).to_contain_text(re.compile(r"2\. Nc3 \w+"))
+        page.get_by_text("Next game").click()
+        expect(page.locator("#squares button").first).to_have_id("h1")
+        expect(page.locator("#text")).to_have_text(re.compile(r"^1\. \w+$"))
+    (path,) = tmp_path.glob("*.pgn")
+    assert re.search(r'White "<b>Ann".*1\. Nf3 \w+ 2\. Nc3 \S+ \*', path.read_text(), re.DOTALL)
+
+
 def test_a_turn_based_game_shows_only_the_persons_card(page, tmp_path):
     with sparring.serve("openspiel:kuhn_poker", "random", record=tmp_path, seed=0) as server:
         page.goto(server.url)

@@ -1,6 +1,7 @@
 """The shape of a network, as an agent's card states it."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
@@ -16,6 +17,13 @@ class EntityParts(BaseModel, frozen=True, extra="forbid"):
     attention: int = Field(ge=0, le=16)  # Layers.
     scatter: bool
     pointer: bool
+
+
+class ChessParts(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """Chess has a network of its own, in `agents.chess`."""
+
+    shape: dict[str, Any]
+    rating: float
 
 
 class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -35,6 +43,7 @@ class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     lstm: NonNegativeInt = 0
     coach: CoachShape | None = None
     win_head: bool = False
+    chess: ChessParts | None = None
 
     @property
     def actions(self) -> int:

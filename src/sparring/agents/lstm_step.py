@@ -20,7 +20,7 @@ def tanh(x: float) -> float:
 
 @inlined
 def sigmoid(x: float) -> float:
-    return np.float32(0.5) * tanh(np.float32(0.5) * x) + np.float32(0.5)  # type: ignore[return-value, arg-type]
+    return np.float32(0.5) * tanh(np.float32(0.5) * x) + np.float32(0.5)  # type: ignore[arg-type]
 
 
 @vectorised

@@ -11,7 +11,7 @@ from sparring.agents.architecture import Architecture
 from sparring.agents.entity_encoder import EntityEncoder
 from sparring.agents.sparse_layers import chosen_outputs, sparse_affine
 
-_ILLEGAL = -1e4  # Finite, so that 0 * log 0 stays 0; its exponential is still exactly 0.
+ILLEGAL = -1e4  # Finite, so that 0 * log 0 stays 0; its exponential is still exactly 0.
 _QUIET = ("head.", "win.", "condition", "skill", "recall.", "entities.summarise", "entities.read_map", "entities.query")
 
 
@@ -131,7 +131,7 @@ class Network(nn.Module):
         if architecture.entities and architecture.entities.pointer:
             pointed = self.entities.point(hidden, encoded, architecture.actions)
             logits = logits + (pointed if inputs.options is None else pointed.gather(1, inputs.options.clamp(min=0)))
-        logits = torch.where(inputs.mask, logits if temperature == 1 else logits / temperature, _ILLEGAL)
+        logits = torch.where(inputs.mask, logits if temperature == 1 else logits / temperature, ILLEGAL)
         # The estimate only reads the features, so that it cannot change how the agent plays.
         others = value.squeeze(1), memory, self.win(hidden.detach()).squeeze(1) if architecture.win_head else None
         if len(architecture.heads) == 1:

@@ -26,6 +26,10 @@ class AgentCard(Card):
 
 
 def new_agent(architecture: Architecture, weights: Weights, temperature: float = 1.0) -> Agent:
+    if architecture.chess:
+        from sparring.agents.chess.agent import ChessAgent
+
+        return ChessAgent(architecture, weights, temperature)
     if architecture.entities is None:
         return CompiledAgent(architecture, weights, temperature)
     from sparring.agents.torch_agent import TorchAgent  # The others play without importing torch.
@@ -47,9 +51,19 @@ def save_agent(agent: Agent, game: Game, folder: Path, *, is_free: bool = False)
 
 
 def read_card(folder: Path) -> AgentCard:
-    if read_card_as(Card, folder).game == "chess":
-        raise SparringError(f"{folder} is a model of people's chess. Give it to `sparring chess` as --model.")
-    return read_card_as(AgentCard, folder)
+    """A model of people's chess is an agent too."""
+    if not _is_human_model(folder):
+        return read_card_as(AgentCard, folder)
+    from sparring.agents.chess.agent import architecture_of
+    from sparring.agents.chess.model import HumanCard
+    from sparring.games.chess.views import GAME_INTERFACE
+
+    shape = architecture_of(read_card_as(HumanCard, folder))
+    return AgentCard(game="chess", variant="chess", interface=GAME_INTERFACE, architecture=shape)
+
+
+def _is_human_model(folder: Path) -> bool:
+    return read_card_as(Card, folder).interface.startswith("chess features")
 
 
 def load_agent(folder: Path, spec: GameSpec) -> Agent:
@@ -59,6 +73,11 @@ def load_agent(folder: Path, spec: GameSpec) -> Agent:
     is_part = card.interface == spec.extends and shape.observation_size <= spec.observation_size
     if not (fits or is_part) or (shape.entities and shape.entities.layout != spec.entities):
         raise SparringError(f"{folder} was trained on {card.game} ({card.interface}) and cannot play {spec.name}.")
+    if _is_human_model(folder):
+        from sparring.agents.chess.agent import ChessAgent
+        from sparring.agents.chess.model import HumanModel
+
+        return ChessAgent.of(HumanModel.load(folder))
     with weights_in(folder) as weights:
         return new_agent(*((shape, weights) if fits else _extended(shape, weights, spec)), card.temperature)
 
@@ -76,7 +95,8 @@ def _extended(shape: Architecture, weights: Weights, spec: GameSpec) -> tuple[Ar
 
 def ready_to_learn(agent: Agent) -> Agent:
     """Actions that were added when the agent was opened become unlikely, in place of impossible."""
-    bias = agent.weights["head.bias"]
+    if (bias := agent.weights.get("head.bias")) is None:
+        return agent
     return new_agent(agent.architecture, agent.weights | {"head.bias": np.where(bias == _NEVER, 0, bias)})
 
 
@@ -93,7 +113,7 @@ def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
     Last comes one whose only limit is its recipe's reaction time: it serves for any limits.
     """
     folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]
-    cards = {folder: read_card(folder) for folder in folders if read_card_as(Card, folder).game != "chess"}
+    cards = {folder: read_card(folder) for folder in folders if spec.name == "chess" or not _is_human_model(folder)}
     for variant in (spec.variant, spec.wider_variant):
         for folder, card in cards.items():
             if card.variant == variant and are_alike(card.limits, limits):

@@ -1,12 +1,41 @@
-"""What the chess commands share about their PGN files."""
+"""What the chess commands share about their PGN files and models."""
 
+import functools
 import logging
+from pathlib import Path
 from typing import Any
 
+from sparring.agents.chess.agent import ChessAgent
+from sparring.agents.chess.model import SHIPPED, HumanModel
+from sparring.agents.files import CARD_FILE, Card, read_card_as
+from sparring.agents.storage import load_agent
+from sparring.errors import SparringError
+from sparring.games.chess.game import Chess
 from sparring.games.chess.pgn import Reader
+from sparring.games.chess.views import GAME_INTERFACE
 
 _LOGGED = 5
 _log = logging.getLogger(__name__)
+
+
+_shipped = functools.cache(HumanModel.load)
+
+
+def load_model(path: str | Path | None) -> HumanModel:
+    """From `chess train`; or from `train chess`, a run or one of its agents; or by default the shipped one."""
+    if path is None:
+        return _shipped(SHIPPED)
+    if (folder := Path(path).expanduser()).is_file():
+        raise SparringError(f"{path} is a file. This needs the folder of a model from `sparring chess train`.")
+    if (folder / "agents").is_dir():
+        from sparring.training.run_folder import RunFolder
+
+        folder = RunFolder(folder).best_agent_folder()
+    if (folder / CARD_FILE).is_file() and read_card_as(Card, folder).interface == GAME_INTERFACE:
+        agent = load_agent(folder, Chess.spec)
+        assert isinstance(agent, ChessAgent)
+        return agent.model
+    return HumanModel.load(folder)
 
 
 def reading_report(reader: Reader) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The `chess predict` command as a function."""
 
-import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.agents.chess.model import SHIPPED, HumanModel
+from sparring.api.chess_inputs import load_model
 from sparring.errors import SparringError
 from sparring.games.chess.notation import as_uci, game_from
 from sparring.games.chess.positions import positions_at
-
-_shipped = functools.cache(HumanModel.load)
 
 
 @dataclass(frozen=True)
@@ -39,9 +36,9 @@ def chess_predict(
     positions = positions_at(games, game, ply)
     if not len(positions.moves):
         raise SparringError("The game is over: the player to move has no legal move.")
-    if model is not None and Path(model).expanduser().is_file():
-        raise SparringError(f"{model} is a file. predict needs the folder of a model from `sparring chess train`.")
-    human = _shipped(SHIPPED) if model is None else HumanModel.load(Path(model).expanduser())
+    human = load_model(model)
+    if rating is None and human.card.person and human.card.person.rating and human.card.ratings:
+        rating = float(np.clip(human.card.person.rating, *human.card.ratings))
     ratings = [rating, rating if opponent_rating is None else opponent_rating]
     for given in (value for value in ratings if value is not None):
         if (span := human.card.ratings) is None:

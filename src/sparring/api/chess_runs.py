@@ -1,17 +1,23 @@
 """The `chess train` command as a function."""
 
 import functools
-from collections.abc import Callable, Mapping
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from sparring.agents.chess.book import Book
 from sparring.agents.chess.predictions import batches_of, joined
 from sparring.api.arguments import Paths, as_paths
-from sparring.api.chess_inputs import reading_report
+from sparring.api.chess_inputs import load_model, reading_report
 from sparring.chess.matching import Figures, matching
 from sparring.errors import SparringError
-from sparring.games.chess.protocol import is_considered
+from sparring.games.chess.exports import Filters, read_export
+from sparring.games.chess.protocol import OPENING_PLIES, is_considered
+from sparring.training.chess import personal
 from sparring.training.chess.progress import Progress
 from sparring.training.chess.selection import read_curriculum
 from sparring.training.chess.settings import HumanRecipe
@@ -36,30 +42,54 @@ class ChessTrainingReport:
     ratings: tuple[float, float] | None
     predicts_blunders: bool
     held_out: Figures  # Move matching on held-out games: past the opening, and neither bullet nor in haste.
+    held_out_before: Figures | None  # For a personal model, the same for the one that it adapted, at any speed.
 
 
 def chess_train(
     pgn: Paths,
     out: str | Path,
     *,
+    player: str | Sequence[str] | None = None,
+    model: str | Path | None = None,
     minutes: float | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> ChessTrainingReport:
-    """Train a human model in `out`, or resume there. On Ctrl-C the run is saved before KeyboardInterrupt is raised."""
+    """Train a human model in `out`, or resume there. On Ctrl-C the run is saved before KeyboardInterrupt is raised.
+
+    With a `player`, one name or several, it adapts `model`, by default the shipped one, to that person.
+    """
+    names = [player] if isinstance(player, str) else list(player or [])
+    if model is not None and not names:
+        raise SparringError("--model is the model to adapt to a --player.")
+    base = load_model(model) if names else None
+    defaults = personal.DEFAULTS | {"network": base.card.architecture.model_dump()} if base else {"budget.minutes": 10}
     folder = run_folder(Path(out).expanduser())
     stored = folder.read_if_started()
     before = flatten(stored.recipe.model_dump()) if stored else {}
-    recipe = resolve(HumanRecipe, [before or {"budget.minutes": 10}, *user_layers(None, minutes, seed, settings)])
+    recipe = resolve(HumanRecipe, [before or defaults, *user_layers(None, minutes, seed, settings)])
     for key, value in flatten(recipe.model_dump()).items():
         if value != before.get(key, value) and not key.startswith(_MAY_CHANGE_ON_RESUME):
             raise SparringError(f"{folder.path} was started with {key} = {before[key]}, not {value}. {_ADVICE}")
     workers = Workers(recipe.compute)
-    curriculum, reader = read_curriculum(
-        as_paths(pgn), recipe.games, recipe.seed, lambda games: on_progress(Progress("reading", 0, games))
-    )
-    state = HumanRun(recipe=recipe, games=curriculum.fingerprint())
+
+    def on_games(count: int) -> None:
+        on_progress(Progress("reading", 0, count))
+
+    adapting, origin = None, ""
+    if base:
+        if recipe.network != base.card.architecture:
+            raise SparringError(f"A personal model has the network of the one that it adapts. {_ADVICE}")
+        export = read_export(as_paths(pgn), names, Filters(), on_games)
+        curriculum = personal.curriculum_of(export, recipe.games.held_out_games, np.random.default_rng(recipe.seed))
+        if not len(curriculum.games.plies_of(curriculum.taught)):
+            raise SparringError(f"{export.name} makes no move in these games.")
+        reader, adapting = export.reader, (base, personal.person_of(export))
+        origin = f"-{zlib.crc32(base.weights['conditions'].tobytes()):08x}"
+    else:
+        curriculum, reader = read_curriculum(as_paths(pgn), recipe.games, recipe.seed, on_games)
+    state = HumanRun(recipe=recipe, games=curriculum.fingerprint() + origin)
     if stored and stored.games != state.games:
         raise SparringError(f"{folder.path} was started on other games. {_ADVICE}")
     state, read = stored.model_copy(update={"recipe": recipe}, deep=True) if stored else state, reading_report(reader)
@@ -67,10 +97,17 @@ def chess_train(
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
         folder.save(state)
-        model, plies = carry_on(folder, state, curriculum, workers, on_progress)
+        human, plies = carry_on(folder, state, curriculum, workers, on_progress, adapting)
         games = curriculum.games
-        plies = plies[is_considered(games, *games.locate(plies))]
-        guesses = joined(workers.map(functools.partial(model.guess, games), batches_of(plies)))
+        plies = plies[games.locate(plies)[1] >= OPENING_PLIES if base else is_considered(games, *games.locate(plies))]
+        guesses, before_adapting = (
+            joined(workers.map(functools.partial(each.guess, games), batches_of(plies))) if each else None
+            for each in (human, base)
+        )
+        assert guesses is not None
+        if base and len((book := Book.of(games, games.plies_of(curriculum.taught | curriculum.held_out))).keys):
+            human.book = book
+        human.save(folder.path)
     return ChessTrainingReport(
         model=str(folder.path),
         **read,
@@ -78,7 +115,8 @@ def chess_train(
         held_out_players=len(curriculum.held_out_players),
         steps=state.steps,
         seconds=state.seconds,
-        ratings=model.card.ratings,
-        predicts_blunders=model.card.blunders is not None,
+        ratings=human.card.ratings,
+        predicts_blunders=human.card.blunders is not None,
         held_out=matching(games, plies, guesses),
+        held_out_before=before_adapting and matching(games, plies, before_adapting),
     )

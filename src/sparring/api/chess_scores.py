@@ -14,7 +14,7 @@ import numpy as np
 from sparring.agents.chess.model import HumanModel
 from sparring.agents.chess.predictions import Guesses, batches_of, joined
 from sparring.api.arguments import Paths, as_paths, page_path, seeded
-from sparring.api.chess_inputs import reading_report
+from sparring.api.chess_inputs import load_model, reading_report
 from sparring.chess import blunder_scores
 from sparring.chess.contestants import Contestant, Guess, open_engine, open_model
 from sparring.chess.matching import Figures, by_bin, summary
@@ -85,7 +85,7 @@ def chess_score(
         raise SparringError("--per-bin must be at least 1.")
     page, random = None if html is None else page_path(html), seeded(seed)
     with contextlib.ExitStack() as stack:
-        field = [open_model(as_paths(model or []))] if model or engine is None else []
+        field = [open_model(as_paths(model or []), load_model)] if model or engine is None else []
         threads = stack.enter_context(Threads())
         field += [] if engine is None else open_engine(engine, depths, stack)
         per_bin = per_bin or (_PER_BIN if engine is None else _PER_BIN_WITH_ENGINE)

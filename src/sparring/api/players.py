@@ -28,6 +28,7 @@ from sparring.training.recipe_files import flatten, game_settings
 from sparring.training.run_folder import RunFolder
 
 NASH, CHAMPION = "nash:", "champion"
+_UCI = "uci:"
 _PARAMETERS = ("rating", "strategy", "temperature")
 _log = logging.getLogger(__name__)
 
@@ -103,6 +104,10 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
         return Player(name, policy, limits=_binding(folder, limits))
     if game.has_player(name):
         return Player(name)
+    if name.startswith(_UCI) and game.spec.name == "chess":
+        from sparring.chess.engines import EnginePolicy
+
+        return Player(name, EnginePolicy(*split_parameters(name.removeprefix(_UCI))))
     if name.startswith(bots.PREFIX):
         return Player(name, BotPolicy(bots.load_bot(name)))
     path, parameters = _path_and_parameters(name)
@@ -117,7 +122,8 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
             bound = _binding(run.best_agent_folder(), limits)
             return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)), limits=bound)
         # The league moves an agent away from every level that it imitated.
-        member = league.frozen("main")[0] if "rating" in parameters else best_snapshot(league, state.recipe.league)
+        is_imitated = "rating" in parameters and not state.architecture.chess
+        member = league.frozen("main")[0] if is_imitated else best_snapshot(league, state.recipe.league)
         folder = run.agent_folder(member.name)
     elif (path / CARD_FILE).is_file():
         folder = path

@@ -39,7 +39,7 @@ class RatingReport:
 
 
 def game_of(state: RunState, game: str | Game | None) -> Game:
-    if game is None and ":" not in state.game:
+    if game is None and ":" not in state.game and state.game != "chess":
         raise SparringError(f"This run's game, {state.game}, was given as an object. Give it again, as `game`.")
     if game is None:
         require_trust(state.game, "--game")

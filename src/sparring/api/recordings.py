@@ -11,6 +11,7 @@ from sparring.errors import SparringError
 from sparring.games.protocol import Game
 from sparring.games.seeded_records import move_columns
 from sparring.play.contest import Result
+from sparring.records.files import write_whole
 from sparring.records.recording import MAX_UNPACKED_BYTES, SUFFIX, GameSummary, Recording, write_recording
 
 _BYTES_PER_FILE = MAX_UNPACKED_BYTES // 4
@@ -58,5 +59,12 @@ def _save(game: Game, results: list[Result], folder: Path) -> Path:
     names = (results[0].fixture.player.name, results[0].fixture.opponent.name)
     labels = ("".join(c if c.isalnum() else "_" for c in Path(name).name[-30:]) for name in names)
     path = folder / f"{'-'.join(labels)}-{digest.hexdigest()[:12]}{SUFFIX}"
+    if game.spec.name == "chess":
+        from sparring.chess.transcripts import transcript
+
+        played = zip(summaries, moves, strict=True)
+        games = (transcript(s.players, table[:, 0].tolist(), None if s.cut_off else s.payoff) for s, table in played)
+        write_whole(path := path.with_suffix(".pgn"), map(str.encode, games))
+        return path
     write_recording(Recording(game.spec.name, game.setup, list(move_columns(game.spec)), summaries, moves), path)
     return path

@@ -31,6 +31,7 @@ from sparring.training.trainer import carry_on
 from sparring.training.workers import Workers
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "measure.", "game.workers")
+_NOTHING = "random"  # As a start.
 _ADVICE = "Choose another --out for a new run."
 
 
@@ -65,8 +66,9 @@ def train(
 ) -> TrainingReport:
     """Imitate, then harden in a league; or resume the run in `out`, which keeps whatever is not given again.
 
-    `demos` defaults to the game's own; pass an empty list for none. `start` is an agent to fine-tune, and the demos
-    then only give the league its anchors. `minutes` is the run's total. `settings` has dotted recipe keys. On Ctrl-C
+    `demos` defaults to the game's own; pass an empty list for none. `start` is an agent to fine-tune, or `random` for
+    none; with one, the demos only give the league its anchors.
+    `minutes` is the run's total. `settings` has dotted recipe keys. On Ctrl-C
     the run is saved before KeyboardInterrupt is raised.
     """
     folder, layers = RunFolder(Path(out).expanduser()), user_layers(recipe, minutes, seed, settings)
@@ -81,10 +83,10 @@ def train(
         loaded, _limits_of_run(folder, stored, limits) if stored or limits else _reaction(loaded, layers)
     )
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
-    if start is not None and stored and stored.start != str(start):
+    if start is not None and stored and (stored.start or _NOTHING) != str(start):
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
-    first = None
-    if start is not None and not (folder.agent_folder(START) / CARD_FILE).exists():
+    first, start = None, stored.start if stored else start or loaded.default_start
+    if start not in (None, _NOTHING) and not (folder.agent_folder(START) / CARD_FILE).exists():
         state.start, first = str(start), _agent_to_tune(loaded, state, str(start))
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
     for name in () if is_given or not stored else state.recipe.measure.opponents:
@@ -128,6 +130,8 @@ def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
     agent = find_player(game, name).policy
     if not isinstance(agent, Agent):
         raise SparringError(f"Training can start only from one trained agent, and {name} is not one.")
+    if agent.architecture.chess:
+        state.architecture = agent.architecture
     if state.architecture.coach and not agent.architecture.coach:
         agent = with_coach(agent, state.architecture.coach)
     if agent.architecture != state.architecture:
@@ -200,6 +204,10 @@ def _resumed(
 def _open_demos(game: Game, recipe: Recipe, names: list[str] | None) -> Demos | None:
     shipped = [game.default_demos] if game.default_demos else []
     paths = shipped if names is None else [Path(name) for name in names]
+    if paths and game.spec.name == "chess":
+        raise SparringError(
+            "Chess learns from PGN with `sparring chess train`. Give the model that it makes as --start."
+        )
     demos, settings = Demos(game, paths, recipe) if paths else None, recipe.imitation
     styles = demos.styles if demos else []
     if settings.start_from is not None and settings.start_from not in styles:

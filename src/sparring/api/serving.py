@@ -12,7 +12,9 @@ from sparring.api.matches import check_count, game_layers
 from sparring.api.person_rating import LeagueScale
 from sparring.api.players import CHAMPION, find_players, load_game_for
 from sparring.api.recordings import save_recordings, writable_folder
+from sparring.chess.sitting import ChessSitting
 from sparring.errors import SparringError
+from sparring.games.chess.game import Chess
 from sparring.games.microrts.game import MicroRTS
 from sparring.games.moba.game import Moba
 from sparring.games.names import parse_game_name
@@ -33,6 +35,7 @@ def serve(
     *,
     watch: str | Path | None = None,
     number: int = 1,
+    rating: float | None = None,
     limits: str | Path | None = None,
     coach: str | Mapping[str, float] | None = None,
     record: str | Path = "games",
@@ -54,6 +57,7 @@ def serve(
     else:
         if isinstance(game, str) and parse_game_name(game.partition("(")[0]).family == "moba":
             watch = watch or CHAMPION
+        against = against if rating is None else f"{against}(rating={rating:g})"
         given, names = None if limits is None else read_limits(limits), [str(against), *([str(watch)] if watch else [])]
         loaded = load_game_for(game, names, game_layers(recipe, settings), given)
         opponent, *watched = find_players(loaded, names, given, coach)
@@ -136,6 +140,8 @@ class _LiveHost(_Host):
         fixture = Fixture(first, opponent, self._played % 2, int(self._random.integers(1 << 62)))
         if isinstance(self._game, MicroRTS):
             return RealTimeSitting(self._game, fixture, self._is_watched, self._random)
+        if isinstance(self._game, Chess):
+            return ChessSitting(self._game, fixture, self._random)
         if isinstance(self._game, Moba):
             return MobaSitting(self._game, fixture, self._random)
         return TurnSitting(self._game, fixture, self._random)
@@ -143,7 +149,7 @@ class _LiveHost(_Host):
     def _keep(self, result: Result) -> Reply:
         (path,) = save_recordings(self._game, [result], writable_folder(self._folder))
         news: Reply = {"saved": path, "rating": None}
-        if self._scale and not self._is_watched:
+        if self._scale and not self._is_watched and path.endswith(SUFFIX):
             news["rating"] = self._scale.rate(self._first.name, self._folder)
         self._on_saved(news)
         return news

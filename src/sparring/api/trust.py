@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 
 from sparring.errors import SparringError
 
-_CODE = ("pettingzoo:", "python:")
+_CODE = ("pettingzoo:", "python:", "uci:")
 
 
 def _marker(name: str) -> Path:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.chess.model import SHIPPED, HumanModel
+from sparring.agents.chess.model import HumanModel
 from sparring.agents.chess.predictions import Guesses, joined
+from sparring.chess.engines import Engine
 from sparring.errors import SparringError
 from sparring.games.chess.games import Games
 from sparring.games.chess.protocol import BIN, shared_bin
-from sparring.games.user_code import need_extra
 
 Guess = Callable[[Games, np.ndarray], Guesses]
 
@@ -26,7 +26,7 @@ class Contestant(NamedTuple):
     model: HumanModel | None = None
 
 
-def open_model(paths: Sequence[Path]) -> Contestant:
+def open_model(paths: Sequence[Path], load: Callable[[Path | None], HumanModel]) -> Contestant:
     """One model's folder; or Maia files, or a folder of them. With no path, the shipped model."""
     for path in paths:
         if not path.exists():
@@ -36,7 +36,7 @@ def open_model(paths: Sequence[Path]) -> Contestant:
         raise SparringError("Give --model once for a model's folder, or once for each of several Maia files.")
     if files:
         return _maias(files)
-    model = HumanModel.load(paths[0] if paths else SHIPPED)
+    model = load(paths[0] if paths else None)
     low, high = map(int, model.card.ratings or (0, 0))
     told: dict[int, Guess] = {b: functools.partial(model.guess, rating=b + BIN / 2) for b in range(low, high, BIN)}
     return Contestant(paths[0].resolve().name if paths else "sparring", model.guess, told, model=model)
@@ -62,9 +62,6 @@ def _maias(files: list[Path]) -> Contestant:
 
 
 def open_engine(command: str, depths: Sequence[int], stack: contextlib.ExitStack) -> list[Contestant]:
-    need_extra("chess", "chess")
-    from sparring.chess.engines import Engine
-
     engine = Engine(command, stack)
     return [
         Contestant(f"{engine.name}, depth {depth}", functools.partial(engine.guess, depth=depth), {}, 4)

@@ -1,11 +1,13 @@
-"""Ask any UCI engine for its move at a fixed depth."""
+"""Ask any UCI engine for its moves and verdicts."""
 
 import contextlib
 import os
 import queue
 import shlex
 import shutil
+import weakref
 from collections.abc import Iterator
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import chess
@@ -13,12 +15,19 @@ import chess.engine
 import numpy as np
 
 from sparring.agents.chess.predictions import Guesses
+from sparring.agents.policy import Choices, Policy, Turn
+from sparring.chess.boards import board_at, own_move, positions_of
 from sparring.errors import SparringError
-from sparring.games.chess.games import Games
-from sparring.games.chess.notation import as_uci, legal_after
+from sparring.games.chess.games import EVAL_CAP, Games
+from sparring.games.chess.notation import legal_after
+from sparring.games.chess.views import as_games
 
 _DEBIAN_GAMES = "/usr/games"  # Where Debian puts Stockfish. It is not on every user's path.
-_SECONDS_TO_START = 20
+_SECONDS_TO_START, _MOST_SECONDS = 20, 2.0
+
+
+def stockfish() -> str | None:
+    return shutil.which("stockfish") or shutil.which("stockfish", path=_DEBIAN_GAMES)
 
 
 def _words(command: str) -> list[str]:
@@ -32,22 +41,6 @@ def _words(command: str) -> list[str]:
     return [program, *words[1:]]
 
 
-def board_at(games: Games, game: int, ply: int) -> chess.Board:
-    """With the moves that led to it."""
-    header, board = games.headers[game], chess.Board(None)
-    us, them, pawns, knights, diagonal, straight, kings, rights = header["start"].view(np.uint64).tolist()
-    queens = diagonal & straight
-    for kind, squares in enumerate((pawns, knights, diagonal ^ queens, straight ^ queens, queens, kings), chess.PAWN):
-        for square in chess.SquareSet(squares & (us | them)):
-            board.set_piece_at(square, chess.Piece(kind, bool(us >> square & 1)))
-    board.castling_rights = rights & chess.BB_BACKRANKS
-    board.ep_square = next(iter(chess.SquareSet(rights & chess.BB_RANK_6)), None)
-    board = board.mirror() if header["black_first"] else board
-    for move in games.moves[games.first[game] :][:ply].tolist():
-        board.push(chess.Move.from_uci(as_uci(move, not board.turn)))
-    return board
-
-
 class Engine:
     """One process for each thread that asks."""
 
@@ -55,17 +48,25 @@ class Engine:
         """The processes end when `stack` closes."""
         self._command, self._words, self._stack = command, _words(command), stack
         self._idle: queue.SimpleQueue[chess.engine.SimpleEngine] = queue.SimpleQueue()
-        with self._process() as process:
+        with self.process() as process:
             self.name = process.id.get("name", Path(self._words[0]).name)
 
     @contextlib.contextmanager
-    def _process(self) -> Iterator[chess.engine.SimpleEngine]:
+    def process(self) -> Iterator[chess.engine.SimpleEngine]:
         try:
             try:
                 process = self._idle.get_nowait()
             except queue.Empty:
-                process = chess.engine.SimpleEngine.popen_uci(self._words, timeout=_SECONDS_TO_START)
+                # Started from a daemon, python-chess's own thread is one too, and cannot keep the program from ending.
+                with ThreadPool(1) as daemon:
+                    process = daemon.apply(
+                        chess.engine.SimpleEngine.popen_uci, [self._words], {"timeout": _SECONDS_TO_START}
+                    )
                 self._stack.callback(process.close)
+                if (
+                    "Hash" in process.options
+                ):  # It is cleared for each position, which takes longer than a short search.
+                    process.configure({"Hash": max(2, process.options["Hash"].min or 0)})
             yield process
             self._idle.put(process)
         except (chess.engine.EngineError, TimeoutError) as error:
@@ -73,9 +74,42 @@ class Engine:
 
     def guess(self, games: Games, plies: np.ndarray, depth: int) -> Guesses:
         moves = []
-        with self._process() as process:
+        with self.process() as process:
             for game, ply in zip(*games.locate(plies), strict=True):
                 # Each position is a new game, so that no answer depends on what the engine remembers.
                 move = process.play(board_at(games, game, ply), chess.engine.Limit(depth=depth), game=object()).move
                 moves.append(legal_after(games, game, ply).get(move.uci(), 0) if move else 0)
         return Guesses(np.array(moves, np.uint16), *np.full((2, len(plies)), np.nan))
+
+    def judge(self, board: chess.Board, nodes: int) -> tuple[int, str]:
+        """The mover's centipawns, and the best move. The board must have one."""
+        with self.process() as process:
+            limit = chess.engine.Limit(nodes=nodes, time=_MOST_SECONDS)
+            found = process.play(board, limit, game=object(), info=chess.engine.INFO_SCORE)
+        if not found.move or "score" not in found.info:
+            raise SparringError(f"{self._command!r} gave no move or no score for {board.fen()}.")
+        score = found.info["score"].relative.score(mate_score=100_000)
+        return min(max(score, -EVAL_CAP), EVAL_CAP), found.move.uci()
+
+
+class EnginePolicy(Policy):
+    """An engine as a player of `chess`. It is told only the moves that an agent remembers."""
+
+    def __init__(self, command: str, parameters: dict[str, str]) -> None:
+        if set(parameters) - {"depth", "nodes", "skill"} or not all(map(str.isdecimal, parameters.values())):
+            raise SparringError("Write an engine as uci:COMMAND(depth=N), with any of depth, nodes and skill.")
+        given, stack = {key: int(value) for key, value in parameters.items()}, contextlib.ExitStack()
+        self._options = {"Skill Level": given["skill"]} if "skill" in given else {}
+        depth, nodes = given.get("depth", None if "nodes" in given else 1), given.get("nodes")
+        self._limit = chess.engine.Limit(depth=depth and max(depth, 1), nodes=nodes and max(nodes, 1), time=60)
+        weakref.finalize(self, stack.close)
+        self._engine = Engine(command, stack)
+
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        games, _ = as_games(turn.step.observation[rows])
+        with self._engine.process() as process:
+            for game, row in enumerate(rows.tolist()):
+                board = board_at(games, game, games.headers["plies"][game])
+                if not (move := process.play(board, self._limit, options=self._options).move):
+                    raise SparringError(f"{self._engine.name} gave no move for {board.fen()}.")
+                out.action[row] = positions_of([board]).moves.tolist().index(own_move(move, board.turn))

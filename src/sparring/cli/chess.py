@@ -1,4 +1,4 @@
-"""`sparring chess train`, `score` and `predict`."""
+"""`sparring chess`: its commands for the model itself, and what they share with the others."""
 
 import datetime
 import functools
@@ -15,8 +15,14 @@ from sparring.cli.progress import ProgressDisplay
 if TYPE_CHECKING:
     from sparring.training.chess.progress import Progress
 
-app = typer.Typer(help="Predict people's chess moves and blunders at any rating.", rich_markup_mode=None)
+app = typer.Typer(
+    help="Predict people's chess at any rating, review their games, and play like them.", rich_markup_mode=None
+)
 Pgn = Annotated[list[Path], typer.Argument(metavar="PGN...", help="Files (.pgn, .zst, .gz, .bz2) or folders of them.")]
+Model = Annotated[Path | None, typer.Option(metavar="DIR", help="A model in place of the shipped one.")]
+Names = Annotated[
+    list[str] | None, typer.Option("--player", metavar="NAME", help="In any case. Repeat for more names.")
+]
 _SHOWN_MOVES = 10
 
 
@@ -34,12 +40,12 @@ class _ListsAfterOptions(TyperCommand):
         return super().parse_args(context, spread)
 
 
-def _show(display: ProgressDisplay, progress: "Progress") -> None:
+def show_progress(display: ProgressDisplay, progress: "Progress") -> None:
     parts = [progress.phase]
     if progress.phase == "preparing":
         parts = ["preparing (the first use compiles for up to a minute)"]
     elif progress.amount:
-        parts.append(f"{progress.amount:,} {'games' if progress.phase == 'reading' else 'positions'}")
+        parts.append(f"{progress.amount:,} {'games' if progress.phase in ('reading', 'reviewing') else 'positions'}")
     if progress.loss is not None:
         left = datetime.timedelta(seconds=round(progress.seconds * (1 / max(progress.done, 1e-6) - 1)))
         parts += [f"{progress.amount / progress.seconds:,.0f} a second", f"loss {progress.loss:.3f}", f"{left} left"]
@@ -55,15 +61,21 @@ def _matched(figures: dict[str, Any]) -> str:
 def train(
     pgn: Pgn,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The model's folder. An existing run is resumed.")],
-    minutes: Annotated[float | None, typer.Option(help="The most training time, in all; 10 by default.")] = None,
+    player: Names = None,
+    model: Model = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="The most training time, in all: 10, or 1.5 for one player.")
+    ] = None,
     settings: Changes = None,
     seed: Annotated[int | None, typer.Option(help="Decides everything that is drawn at random; 0 by default.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train a model of people's moves on their games."""
+    """Train a model of people's moves on their games, or adapt the shipped one to a player."""
     with resumable(), ProgressDisplay() as display:
-        show, changes = functools.partial(_show, display), parse_changes(settings)
-        found = sparring.chess_train(pgn, out, minutes=minutes, seed=seed, settings=changes, on_progress=show)
+        show, changes = functools.partial(show_progress, display), parse_changes(settings)
+        found = sparring.chess_train(
+            pgn, out, player=player, model=model, minutes=minutes, seed=seed, settings=changes, on_progress=show
+        )
     if as_json:
         print_json(found)
         return
@@ -71,6 +83,8 @@ def train(
     print(f"Learned from {found.steps:,} positions of {used} in {found.seconds:.0f} s.")
     if found.held_out["positions"]:
         print(f"In held-out games it matched {_matched(found.held_out)}.")
+        if found.held_out_before:
+            print(f"Before, it matched {_matched(found.held_out_before)}.")
     if not found.predicts_blunders:
         print("It does not predict blunders: too few moves have an [%eval].")
     print(f"The model is {found.model}")
@@ -94,7 +108,7 @@ def score(
 ) -> None:
     """Measure how well a model or an engine predicts people's moves and blunders."""
     with ProgressDisplay() as display:
-        show = functools.partial(_show, display)
+        show = functools.partial(show_progress, display)
         found = sparring.chess_score(
             pgn, model=model, engine=engine, depth=depth, per_bin=per_bin, html=html, seed=seed, on_progress=show
         )
@@ -126,7 +140,7 @@ def predict(
     opponent_rating: Annotated[float | None, typer.Option(help="The same as the mover's by default.")] = None,
     time_control: Annotated[str | None, typer.Option(metavar="S+S", help="In seconds, as 600+5; or 10m+5.")] = None,
     clock: Annotated[float | None, typer.Option(help="The mover's seconds.")] = None,
-    model: Annotated[Path | None, typer.Option(metavar="DIR", help="A model in place of the shipped one.")] = None,
+    model: Model = None,
     as_json: AsJson = False,
 ) -> None:
     """Say what people of a rating play in a position, and how often they blunder there."""

@@ -17,7 +17,7 @@ GameName = Annotated[
     str,
     typer.Argument(
         metavar="GAME",
-        help="microrts[:MAP], moba[:SIZE], openspiel:NAME, pettingzoo:MODULE[:FACTORY] or python:MODULE:FACTORY.",
+        help="microrts[:MAP], moba[:SIZE], chess, openspiel:NAME, pettingzoo:MODULE or python:MODULE:FACTORY.",
     ),
 ]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from sparring.cli import audit, check, chess, exploit, levels, match, play, rate, report, surgery, train
+from sparring.cli import audit, check, chess, chess_coach, exploit, levels, match, play, rate, report, surgery, train
 from sparring.cli.common import printable
 from sparring.errors import SparringError
 
@@ -20,6 +20,8 @@ for command in (train.train, match.match, exploit.exploit, rate.rate, levels.lev
 app.command()(surgery.surgery)
 app.command()(play.play)
 app.command()(audit.audit)
+chess.app.command()(chess_coach.review)
+chess.app.command()(chess_coach.engine)
 app.add_typer(chess.app, name="chess")
 
 
@@ -32,6 +34,11 @@ def main() -> None:
     except typer.TyperException as error:
         status = _complain(error.format_message(), 2)
     sys.exit(status)
+
+
+def uci() -> None:
+    sys.argv[1:1] = ["chess", "engine"]
+    main()
 
 
 def _complain(message: str, status: int) -> int:

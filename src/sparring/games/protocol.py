@@ -181,6 +181,7 @@ class Game(abc.ABC):
     spec: GameSpec
     settings = GameSettings()  # What it takes, besides the name, to load this game again.
     recipe: str | None = None  # A built-in one that lies beneath `recipe_defaults`.
+    default_start: str | None = None  # The player that training starts from.
 
     @abc.abstractmethod
     def matches(self, count: int, options: Options) -> Matches:

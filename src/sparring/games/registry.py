@@ -11,7 +11,7 @@ from sparring.games.protocol import Game
 from sparring.games.settings import GameSettings
 from sparring.games.user_code import describe, find_callable, import_named, need_extra
 
-_FORMS = "microrts[:MAP], moba[:SIZE], openspiel:NAME, pettingzoo:MODULE[:FACTORY] and python:MODULE:FACTORY"
+_FORMS = "microrts[:MAP], moba[:SIZE], chess, openspiel:NAME, pettingzoo:MODULE[:FACTORY] and python:MODULE:FACTORY"
 _GAMES_CHECKED = 4
 
 
@@ -42,6 +42,10 @@ def load_game(game: str | Game, settings: GameSettings | None = None) -> Game:
         from sparring.games.moba.game import Moba
 
         return Moba.from_name(name)
+    if name == ("chess", "", {}):
+        from sparring.games.chess.game import Chess
+
+        return Chess()
     if name.family == "python":
         return _users_game(name)
     raise SparringError(f"Unknown game {game!r}. The games are: {_FORMS}.")

@@ -44,7 +44,7 @@ class Ledger:
         self._counted[places] = self.so_far[places] = 0
         if coach := self._pay.coach:
             drawn = coach.draw(2 * len(places), self._pay.coached, self._pay.changed, self._random)
-            self._multipliers[np.ix_(places, (0, 1), self._coached)] = drawn.reshape(len(places), 2, -1)
+            self._multipliers[np.ix_(places, np.arange(2), np.array(self._coached))] = drawn.reshape(len(places), 2, -1)
 
     def multipliers(self, places: np.ndarray, seats: np.ndarray) -> np.ndarray:
         return self._multipliers[places, self._sides[seats]][:, self._coached]

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Sequence
 
+from sparring.agents.agent import Weights
 from sparring.agents.architecture import Architecture, EntityParts
 from sparring.agents.coaching import CoachShape
 from sparring.agents.network import Network
 from sparring.agents.strategy import StrategyShape
 from sparring.games.protocol import OUTCOME_EVENTS, Game, GameSpec
 from sparring.games.random_play import survey
-from sparring.training.recipe import Recipe
+from sparring.training.recipe import NetworkSettings, Recipe
 
 _log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ def _coach_shape(spec: GameSpec, recipe: Recipe) -> CoachShape | None:
 
 
 def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has_demos: bool = False) -> Architecture:
+    if spec.name == "chess":
+        return _chess(recipe)
     settings, entities = recipe.network, None
     strategy = strategy_shape(spec, recipe) if has_demos else None
     if settings.wants_entities and spec.entities:
@@ -58,7 +61,30 @@ def design(spec: GameSpec, recipe: Recipe, ratings: Sequence[float] = (), *, has
     )
 
 
+def _chess(recipe: Recipe) -> Architecture:
+    from sparring.agents.chess.agent import architecture_of
+    from sparring.agents.chess.model import HumanCard
+    from sparring.agents.chess.network import Shape
+
+    if recipe.network != NetworkSettings() or recipe.strategy.share or recipe.coach.share:
+        _log.warning("Chess has the human model's network, so the network, strategy and coach settings are left out.")
+    return architecture_of(HumanCard(architecture=Shape()))
+
+
+def trainable(architecture: Architecture, weights: Weights, *, bfloat16: bool = False) -> Network:
+    """Shares the arrays."""
+    if not architecture.chess:
+        return Network.holding(architecture, weights, bfloat16=bfloat16)
+    from sparring.agents.chess.trainable import ChessNetwork
+
+    return ChessNetwork(architecture, weights)
+
+
 def untrained(game: Game, architecture: Architecture, seed: int, *, bfloat16: bool = False) -> Network:
+    if architecture.chess:
+        from sparring.agents.chess.network import Shape
+
+        return trainable(architecture, Shape(**architecture.chess.shape).untrained(seed))
     network = Network(architecture, bfloat16=bfloat16).initialise(seed)
     if architecture.observation_scale is None:
         network.standardise(survey(game).mean, survey(game).reach)

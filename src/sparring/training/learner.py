@@ -20,6 +20,7 @@ from sparring.play.pursuit import Repertoire
 from sparring.play.rollout import LAST, Actor, Brief, Experience, Lineup, Outcomes
 from sparring.play.table import Player
 from sparring.training.averaging import Average
+from sparring.training.blueprint import trainable
 from sparring.training.descent import Descent
 from sparring.training.objective import FIGURES, Objective, Samples, Terms
 from sparring.training.recipe import Recipe, RolloutSettings
@@ -56,7 +57,7 @@ class Learner:
         self._recipe, self._workers, self._random = recipe, workers, random
         self._network = _trainable(role.start, workers)
         parameters, critic = list(self._network.parameters()), None
-        if recipe.learner.value_sees_opponent or role.repertoire:
+        if (recipe.learner.value_sees_opponent or role.repertoire) and not role.start.architecture.chess:
             critic = Critic(self._network, 3 if role.repertoire else 1, recipe.seed).to(workers.device)
             parameters += critic.parameters()
         teacher = _trainable(role.teacher, workers) if role.teacher else None
@@ -80,7 +81,8 @@ class Learner:
         self._descent.restore({key: array for key, array in state.items() if not key.startswith(_AVERAGED)})
         if self._average:
             network = self._average.network
-            network.load_state_dict({name: torch.tensor(state[_AVERAGED + name]) for name in network.state_dict()})
+            for name, tensor in zip(network.arrays(), network.state_dict().values(), strict=True):
+                tensor.copy_(torch.tensor(state[_AVERAGED + name]))
         self.agent = new_agent(self._network.architecture, self._network.arrays())
 
     def improve(self, odds: dict[str, float], player_of: Callable[[str], Player], progress: float) -> Update:
@@ -168,7 +170,7 @@ def grafted_state(state: dict[str, np.ndarray], shape: Architecture, graft: Graf
 
 def _trainable(agent: Agent, workers: Workers) -> Network:
     weights = {name: array.copy() for name, array in agent.weights.items()}
-    return Network.holding(agent.architecture, weights, bfloat16=workers.bfloat16).to(workers.device)
+    return trainable(agent.architecture, weights, bfloat16=workers.bfloat16).to(workers.device)
 
 
 def _brief(role: Role, game: Game, recipe: Recipe, actors: int) -> Brief:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from sparring.agents.architecture import Architecture
+from sparring.agents.files import CARD_FILE
 from sparring.errors import SparringError
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
@@ -66,6 +67,10 @@ class RunFolder(CheckpointFolder[RunState]):
     def __init__(self, path: Path) -> None:
         super().__init__(path, RunState)
         self.tensorboard, self.report = path / "tensorboard", path / "report.html"
+
+    def exists(self) -> bool:
+        """A chess model's folder has a run.json too, but is an agent."""
+        return super().exists() and not (self.path / CARD_FILE).exists()
 
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name

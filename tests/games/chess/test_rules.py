@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.chess.engines import board_at
+from sparring.chess.boards import board_at
 from sparring.errors import SparringError
 from sparring.games.chess.fen import parse_fen
 from sparring.games.chess.games import Games

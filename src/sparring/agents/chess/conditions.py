@@ -14,6 +14,11 @@ def conditions_at(games: Games, game: np.ndarray, ply: np.ndarray) -> np.ndarray
     return np.stack([ratings[game, colour], ratings[game, 1 - colour], *pace], 1)
 
 
+def at_leisure(rating: float, count: int) -> np.ndarray:
+    """Two players of one rating, in a ten-minute game."""
+    return np.tile(np.array([rating, rating, 600, 0, np.nan], np.float32), (count, 1))
+
+
 def as_inputs(conditions: np.ndarray) -> np.ndarray:
     """A few smooth functions of each, all 0 where it is unknown."""
     rating, opponent, base, increment, clock = conditions.astype(np.float32).T

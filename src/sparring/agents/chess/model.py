@@ -6,8 +6,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from sparring.agents.chess.book import Book
 from sparring.agents.chess.conditions import BASE, RATING, conditions_at
-from sparring.agents.chess.network import OUTCOME, PLAYED, HumanNetwork, Shape
+from sparring.agents.chess.network import BLUNDERS, OUTCOME, PLAYED, STANDING, HumanNetwork, Shape
 from sparring.agents.chess.operations import Groups, Operations
 from sparring.agents.chess.predictions import Guesses, guesses_from
 from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weights_in, write_agent
@@ -28,6 +29,11 @@ class BlunderScale(Settings):
     base_rate: Share = 0.5  # Over this chance, a blunder is the better guess when both kinds count equally.
 
 
+class Person(Settings):
+    name: str
+    rating: float | None = None  # On Lichess's scale.
+
+
 class HumanCard(Card):
     game: str = "chess"
     variant: str = "standard"
@@ -39,17 +45,23 @@ class HumanCard(Card):
     has_time_controls: bool = True
     has_results: bool = True
     held_out_players: list[str] = []  # In lower case. No game of theirs was learned from.
+    person: Person | None = None  # Whose model it is.
 
 
 class Prediction(NamedTuple):
     log_chances: np.ndarray  # Of each legal move.
     outcome: np.ndarray  # The mover's chances of a loss, a draw and a win.
     blunder: np.ndarray  # The chance that the next move is one, or NaN.
+    standing: np.ndarray  # The mover's win probability, as an engine would put it.
+    risks: np.ndarray  # For each legal move, roughly the chance that it is a blunder.
 
 
 class HumanModel:
     def __init__(self, card: HumanCard, weights: dict[str, np.ndarray]) -> None:
-        shape = card.architecture
+        shape, weights = card.architecture, dict(weights)
+        self.book = Book(weights.pop("book.keys"), weights.pop("book.counts")) if "book.keys" in weights else None
+        if self.book and not (self.book.keys.shape == self.book.counts.shape == (max(1, self.book.keys.size),)):
+            raise ValueError("its book's arrays do not match")
         if {
             name: values.shape for name, values in weights.items()
         } != shape.tables() | shape.matrices() | shape.heads():
@@ -69,7 +81,12 @@ class HumanModel:
             return cls(read_card_as(HumanCard, folder), weights)
 
     def save(self, folder: Path) -> None:
-        write_agent(folder, self.card, {name: values.astype(np.float16) for name, values in self.weights.items()})
+        arrays = {name: values.astype(np.float16) for name, values in self.weights.items()}
+        write_agent(
+            folder,
+            self.card,
+            arrays | ({"book.keys": self.book.keys, "book.counts": self.book.counts} if self.book else {}),
+        )
 
     def predict(self, positions: Positions, conditions: np.ndarray) -> Prediction:
         """Every position needs a legal move. A rating outside the trained range counts as the nearest within it."""
@@ -83,7 +100,12 @@ class HumanModel:
         if scale := card.blunders:
             blunder = 1 / (1 + np.exp(-scale.slope * out.blunder.astype(np.float64) - scale.intercept))
         log_chances = self._do.log_softmax(logits, Groups(features.owners, positions.starts))
-        return Prediction(log_chances, odds / odds.sum(1, keepdims=True), blunder)
+        if self.book:
+            log_chances = self.book.blended(positions, log_chances)
+        standing, risks = (
+            (1 + np.tanh(logit / 2)) / 2 for logit in (out.of_positions[:, STANDING], out.of_moves[:, BLUNDERS])
+        )
+        return Prediction(log_chances, odds / odds.sum(1, keepdims=True), blunder, standing, risks)
 
     def guess(
         self, games: Games, plies: np.ndarray, rating: float | None = None, *, board_alone: bool = False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sparring.games.chess.games import Games
+from sparring.games.chess.games import EVAL_CAP, Games
 
 BLUNDER = 0.1  # Of win probability.
 _SLOPE = 0.00368208  # Lichess's, per centipawn.
@@ -10,6 +10,11 @@ _SLOPE = 0.00368208  # Lichess's, per centipawn.
 
 def win_probability(centipawns: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-_SLOPE * centipawns.astype(np.float64)))
+
+
+def centipawns_of(chance: float) -> float:
+    bounded = min(max(chance, 1e-9), 1 - 1e-9)
+    return float(np.clip(np.log(bounded / (1 - bounded)) / _SLOPE, -EVAL_CAP, EVAL_CAP))
 
 
 def chances(games: Games, game: np.ndarray, ply: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,10 +20,12 @@ HEADER = np.dtype(
         ("base", np.float32),  # Seconds, as is the increment.
         ("increment", np.float32),
         ("result", np.float32),  # White's score.
+        ("date", np.int32),  # As 20240131, with zeros for what is unknown.
         ("players", np.uint8, (2, NAME_BYTES)),
         ("site", np.uint8, NAME_BYTES),
         ("black_first", np.bool_),
         ("has_bot", np.bool_),
+        ("is_lichess", np.bool_),
     ],
     align=True,
 )
@@ -34,9 +36,17 @@ def as_strings(padded: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(padded).view(f"S{NAME_BYTES}")[..., 0]
 
 
+SPEEDS = {"bullet": (0, 180), "blitz": (180, 480), "rapid": (480, 1500), "classical": (1500, np.inf)}
+
+
+def is_speed(headers: np.ndarray, speed: str) -> np.ndarray:
+    """Lichess's rule, which expects 40 moves. Ultrabullet counts as bullet."""
+    seconds = headers["base"] + 40 * headers["increment"]
+    return (SPEEDS[speed][0] <= seconds) & (seconds < SPEEDS[speed][1])
+
+
 def is_bullet(headers: np.ndarray) -> np.ndarray:
-    """Lichess's rule, which expects 40 moves. Ultrabullet counts too."""
-    return headers["base"] + 40 * headers["increment"] < 180
+    return is_speed(headers, "bullet")
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -77,6 +87,25 @@ class Games:
     def take(self, chosen: np.ndarray) -> "Games":
         plies = ranges(self.first[chosen], self.headers["plies"][chosen])
         return Games(self.headers[chosen], self.moves[plies], self.evals[plies], self.clocks[plies])
+
+    def distinct(self) -> "Games":
+        """One copy of each game that has moves: the one with the most evaluations and clocks."""
+        players, found = np.char.lower(as_strings(self.headers["players"])), dict[int, int]()
+        notes = np.append(0, np.cumsum(2 * ~np.isnan(self.evals) + ~np.isnan(self.clocks), dtype=np.int32))
+        ends = self.first + self.headers["plies"]
+        for game in np.argsort(notes[self.first] - notes[ends], kind="stable").tolist():
+            if moves := self.moves[self.first[game] : ends[game]].tobytes():
+                found.setdefault(hash(moves + players[game].tobytes()), game)
+        return self.take(np.array(sorted(found.values()), np.int64))
+
+    def plies_of(self, sides: np.ndarray) -> np.ndarray:
+        """The index of every move made by these sides [games, 2]."""
+        plies = self.headers["plies"]
+        starts_odd = (self.first + self.headers["black_first"]) % 2 == 1
+        by_parity = np.where(starts_odd[:, None], sides[:, ::-1], sides)
+        chosen = np.repeat(by_parity[:, 0], plies)
+        chosen[1::2] = np.repeat(by_parity[:, 1], plies)[1::2]
+        return np.flatnonzero(chosen)
 
     @classmethod
     def empty(cls, games: int = 0, plies: int = 0) -> "Games":

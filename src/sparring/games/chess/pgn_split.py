@@ -48,14 +48,17 @@ ENDS_WORD = byte_set(bytes(range(SPACE + 1)) + b"{}()[];$*")
 _LOOK_AHEAD = 1 << 16
 _MARK, _NO_BREAK_SPACE = word("\ufeff"), word("\xa0")
 _HALF, _HALF_SIGN, _EN_DASH = word("1/2"), word("½"), word("\N{EN DASH}")
-_TAGS = "event site white black result whiteelo blackelo whitetitle blacktitle timecontrol fen variant rules"
+_TAGS = (
+    "event site white black result whiteelo blackelo whitetitle blacktitle timecontrol fen variant rules date utcdate"
+)
 _TAG_NAMES = np.array([word(name.ljust(12)) for name in _TAGS.split()])
 _TAG_LENGTHS = np.array([len(name) for name in _TAGS.split()])
 _EVENT, _SITE, _WHITE, _BLACK, _RESULT, _WHITE_ELO, _BLACK_ELO = range(7)
-_WHITE_TITLE, _BLACK_TITLE, _TIME_CONTROL, _FEN, _VARIANT, _RULES, _OTHER = range(7, 14)
+_WHITE_TITLE, _BLACK_TITLE, _TIME_CONTROL, _FEN, _VARIANT, _RULES, _DATE, _UTC_DATE, _OTHER = range(7, 16)
 _STANDARD = np.array([word(name.ljust(13)) for name in ("standard", "chess", "normal", "from position", "?", "-")])
 _STANDARD_LENGTHS = np.array([len(bytes(name).strip()) for name in _STANDARD])
 _BOT, _NEW_GAME = word("bot"), word('[event "')
+_LICHESS, _RATED, _CASUAL, _GAME = word("https://lichess.org"), word("rated "), word("casual "), word(" game")
 
 
 @inlined
@@ -139,6 +142,20 @@ def _find(names: np.ndarray, lengths: np.ndarray, text: np.ndarray, at: int, end
 
 
 @internal
+def _date_in(text: np.ndarray, at: int, end: int) -> int:
+    """Year, month and day, or day, month and year. What is missing or unknown is 0."""
+    first = second = third = 0
+    for part in range(3):
+        value = 0
+        while is_digit(peek(text, at, end)) or peek(text, at, end) == ord("?"):
+            value, at = min(10 * value + (text[at] - ord("0")), 99_999) if is_digit(text[at]) else 0, at + 1
+        first, second, third = value if part == 0 else first, value if part == 1 else second, value
+        at += 1
+    year, day = (third, first) if third > 999 else (first, third)
+    return year * 10_000 + (second * 100 + day if second <= 12 and day <= 31 else 0) if 999 < year <= 9999 else 0
+
+
+@internal
 def _read_tag(tag: int, text: np.ndarray, at: int, end: int, header: np.void) -> int:
     """Returns a problem, or 0."""
     at = skip_spaces(text, at, end)
@@ -148,6 +165,12 @@ def _read_tag(tag: int, text: np.ndarray, at: int, end: int, header: np.void) ->
         name = header["site"][:] if tag == _SITE else header["players"][tag - _WHITE]
         for index in range(NAME_BYTES):
             name[index] = peek(text, at + index, end)
+        header["is_lichess"] |= tag == _SITE and starts_with(text, at, end, _LICHESS)
+    elif tag == _EVENT:
+        is_worded_so = starts_with(text, at, end, _RATED) or starts_with(text, at, end, _CASUAL)
+        header["is_lichess"] |= is_worded_so and equals(text, end - len(_GAME), end, _GAME)
+    elif _DATE <= tag <= _UTC_DATE:
+        header["date"] = max(header["date"], _date_in(text, at, end))
     elif tag == _RESULT:
         header["result"] = _score_in(text, at, end)
     elif _WHITE_ELO <= tag <= _BLACK_ELO:

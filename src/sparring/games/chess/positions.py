@@ -95,15 +95,16 @@ def positions_at(games: Games, game: np.ndarray, ply: np.ndarray) -> Positions:
     return out._replace(moves=out.moves[: out.starts[-1]])
 
 
-def board_digests(games: Games, plies: np.ndarray) -> np.ndarray:
-    """A 64-bit digest of the board before each ply. A position and its twin with colours reversed count as one."""
-    digests = np.zeros(len(plies), np.uint64)
-    for start in range(0, len(plies), _AT_ONCE):
-        positions, part = (
-            positions_at(games, *games.locate(plies[start : start + _AT_ONCE])),
-            digests[start:][:_AT_ONCE],
-        )
-        for field in positions.boards[positions.now].view(np.uint64).T:
-            for _ in range(2):
-                part[:] = (part ^ part >> np.uint64(32) ^ field) * np.uint64(0x9E3779B97F4A7C15)
+def digests_of(positions: Positions) -> np.ndarray:
+    """A 64-bit digest of each board. A position and its twin with colours reversed count as one."""
+    digests = np.zeros(len(positions.now), np.uint64)
+    for field in positions.boards[positions.now].view(np.uint64).T:
+        for _ in range(2):
+            digests = (digests ^ digests >> np.uint64(32) ^ field) * np.uint64(0x9E3779B97F4A7C15)
     return digests
+
+
+def board_digests(games: Games, plies: np.ndarray) -> np.ndarray:
+    """Of the board before each ply."""
+    parts = (plies[start : start + _AT_ONCE] for start in range(0, len(plies), _AT_ONCE))
+    return np.concatenate([np.zeros(0, np.uint64), *(digests_of(positions_at(games, *games.locate(p))) for p in parts)])

@@ -86,8 +86,8 @@ class MobaMatches(Matches):
             self._rounds[places, self.arena.heads["time"][places] // t.TICKS_PER_DECISION] = out.given[places]
         count, endings = turns.advance(self.arena, actions, out)
         self._decisions = count
-        decisions = (column[:count] for column in (out.match, out.seat, out.observation, out.mask))
-        return Step(*decisions, out.ended[:endings], self.seconds, self.tally, *out[6:9])
+        decisions = out.match[:count], out.seat[:count], out.observation[:count], out.mask[:count]
+        return self.report(*decisions, out.ended[:endings])
 
     def moves(self, match: int) -> np.ndarray:
         assert self._rounds is not None

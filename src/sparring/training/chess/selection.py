@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.errors import SparringError
+from sparring.games.chess.exports import UNNAMED
 from sparring.games.chess.games import Games, as_strings, is_bullet
 from sparring.games.chess.pgn import Reader
 from sparring.games.chess.sampling import UNWANTED, sample_games
 from sparring.training.chess.settings import Selection
 
-_UNNAMED = [b"", b"?", b"-", b"anonymous", b"nn", b"n.n."]
 _OPPONENTS_PER_OWN = 4  # A capped player's opponents are learned from in this many times as many games.
 _GAMES_OF_A_HELD_OUT_PLAYER = 20
 _MOST_LOST_TO_HELD_OUT_PLAYERS, _MOST_HELD_OUT_GAMES = 0.05, 10_000
@@ -49,26 +49,16 @@ def read_curriculum(
         random,
         on_games,
     )
-    games = games.take(_distinct(games))
+    games = games.distinct()  # A second copy would be held out and trained on at once.
     if len(games) < 2:
         found = f"{len(games)} of the {reader.games:,} read"
         raise SparringError(f"Training needs two different games with moves that pass its filters, but has {found}.")
     return plan(games, settings, np.random.default_rng(seed)), reader
 
 
-def _distinct(games: Games) -> np.ndarray:
-    """One copy of each game that has moves. A second copy would be held out and trained on at once."""
-    found: dict[int, int] = {}
-    players = games.headers["players"]
-    for game, (first, plies) in enumerate(zip(games.first.tolist(), games.headers["plies"].tolist(), strict=True)):
-        if plies:
-            found.setdefault(hash(games.moves[first : first + plies].tobytes() + players[game].tobytes()), game)
-    return np.array(list(found.values()), np.int64)
-
-
 def plan(games: Games, settings: Selection, random: np.random.Generator) -> Curriculum:
     names, player = np.unique(np.char.lower(as_strings(games.headers["players"])), return_inverse=True)
-    is_named, played = ~np.isin(names, _UNNAMED), np.bincount(player.ravel())
+    is_named, played = ~np.isin(names, [name.encode() for name in UNNAMED]), np.bincount(player.ravel())
     order = np.lexsort((np.repeat(random.random(len(games)), 2), player.ravel()))
     turn = np.empty(player.size, np.int64)  # Which of that player's games this is, in a random order.
     turn[order] = np.arange(player.size) - (np.cumsum(played) - played)[player.ravel()[order]]
@@ -87,13 +77,3 @@ def plan(games: Games, settings: Selection, random: np.random.Generator) -> Curr
     is_held_out[usable[: min(int(settings.held_out_games * len(usable)) + 1, _MOST_HELD_OUT_GAMES)]] = len(usable) > 1
     held_out_players = sorted(name.decode(errors="replace") for name in names[absent])
     return Curriculum(games, used & ~is_held_out, used & is_held_out, held_out_players)
-
-
-def plies_of(games: Games, sides: np.ndarray) -> np.ndarray:
-    """The index of every move made by these sides of each game."""
-    plies = games.headers["plies"]
-    starts_odd = (games.first + games.headers["black_first"]) % 2 == 1
-    by_parity = np.where(starts_odd[:, None], sides[:, ::-1], sides)
-    chosen = np.repeat(by_parity[:, 0], plies)
-    chosen[1::2] = np.repeat(by_parity[:, 1], plies)[1::2]
-    return np.flatnonzero(chosen)

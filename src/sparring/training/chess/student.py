@@ -1,6 +1,7 @@
 """One step of learning from people's moves, for the imitation loop."""
 
 import functools
+from collections.abc import Mapping
 
 import numpy as np
 import torch
@@ -32,12 +33,19 @@ _SOON_TURNS = 3
 
 
 class HumanStudent:
-    def __init__(self, games: Games, taught: np.ndarray, recipe: HumanRecipe, workers: Workers) -> None:
+    def __init__(
+        self,
+        games: Games,
+        taught: np.ndarray,
+        recipe: HumanRecipe,
+        workers: Workers,
+        start: Mapping[str, np.ndarray] | None = None,
+    ) -> None:
         self._games, self._taught, self._recipe, self._workers = games, taught, recipe, workers
         self._do, learning = TorchOperations(workers.device), recipe.learning
         self._weights = {
-            name: self._do.array(values).requires_grad_()
-            for name, values in recipe.network.untrained(recipe.seed).items()
+            name: self._do.array(values.copy()).requires_grad_()
+            for name, values in sorted((start or recipe.network.untrained(recipe.seed)).items())
         }
         matrices = recipe.network.matrices()
         self._network = HumanNetwork(recipe.network, self._weights, self._do)

@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from sparring.agents.chess.model import HumanCard, HumanModel
+from sparring.agents.chess.model import HumanCard, HumanModel, Person
 from sparring.training.checkpoints import Checkpointed, CheckpointFolder
 from sparring.training.chess.calibration import calibrated
+from sparring.training.chess.personal import blended
 from sparring.training.chess.progress import Progress
-from sparring.training.chess.selection import Curriculum, plies_of
+from sparring.training.chess.selection import Curriculum
 from sparring.training.chess.settings import HumanRecipe
 from sparring.training.chess.student import HumanStudent
 from sparring.training.imitation_loop import imitate
@@ -27,7 +28,7 @@ class HumanRun(Checkpointed):
     format: Literal["sparring chess run"] = "sparring chess run"
     version: Literal[1] = 1
     recipe: HumanRecipe
-    games: str  # A digest of those chosen.
+    games: str  # A digest of those chosen, and of any model that is adapted.
     seen: int = 0  # How far the order of examples has been followed, over all epochs.
     steps: int = 0  # Positions learned from.
     seconds: float = 0.0
@@ -62,11 +63,12 @@ def carry_on(
     curriculum: Curriculum,
     workers: Workers,
     on_progress: Callable[[Progress], None],
+    adapting: tuple[HumanModel, Person] | None = None,
 ) -> tuple[HumanModel, np.ndarray]:
-    """Returns the model, which it has saved, and the held-out plies that calibrated it."""
+    """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
     recipe, games, stops = state.recipe, curriculum.games, StopRequests()
-    taught = plies_of(games, curriculum.taught)
-    student = HumanStudent(games, taught, recipe, workers)
+    taught = games.plies_of(curriculum.taught)
+    student = HumanStudent(games, taught, recipe, workers, adapting[0].weights if adapting else None)
     if saved := folder.load_tensors(state):
         student.descent.restore(saved[_STUDENT])
     on_progress(Progress("preparing"))
@@ -105,9 +107,10 @@ def carry_on(
         )
     on_progress(Progress("calibrating", 1, state.steps, state.seconds))
     weights = {name: values.astype(np.float16) for name, values in student.weights().items()}
-    held_out = _sample(plies_of(games, curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
+    held_out = _sample(games.plies_of(curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
+    if adapting:
+        return blended(adapting[0], student.weights(), curriculum, adapting[1], workers.map), held_out
     model = HumanModel(_uncalibrated_card(curriculum, recipe), weights)
     if len(held_out):
         model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, workers.map)
-    model.save(folder.path)
     return model, held_out

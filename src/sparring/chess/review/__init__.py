@@ -1,0 +1,1 @@
+"""A coach: the mistakes in someone's games that stronger players have outgrown."""
