@@ -18,7 +18,7 @@ from sparring.api.chess_inputs import load_model
 from sparring.chess.matching import matching
 from sparring.web.pages import WIDTH
 
-STEPS, GAMES = 600_000, 300
+STEPS, GAMES = 400_000, 300
 ARMS = {
     "league": ({}, None),
     "league without KL": ({"learner.kl_weight": 0, "learner.final_kl_weight": 0}, None),
@@ -27,7 +27,7 @@ ARMS = {
 
 
 def measured(player, model, rating, games=GAMES):
-    sample = reference()[0].thinned(1500, np.random.default_rng(0))
+    sample = reference()[0].thinned(1000, np.random.default_rng(0))
     guesses = ask(functools.partial(load_model(model).guess, rating=rating), sample.games, sample.plies)
     return {"accuracy": matching(sample.games, sample.plies, guesses)["accuracy"]} | strength(player, games)
 

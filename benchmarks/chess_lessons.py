@@ -14,13 +14,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from benchmarks.chess_data import TEST, scored_games, training_games
 from benchmarks.common import write_table
 from sparring.agents.chess.conditions import BASE, RATING, conditions_at
 from sparring.agents.chess.predictions import batches_of
 from sparring.api.chess_inputs import load_model
+from sparring.cache import cache_folder
 from sparring.chess.review.mistakes import mistakes_in
 from sparring.games.chess.blunders import BLUNDER, chances
 from sparring.games.chess.pgn_files import zstd
@@ -32,7 +32,7 @@ POSITIONS, OUTGROWN = 20_000, 0.8
 
 
 def marked(games, plies, rating):
-    """Whether the move played is at most 0.8 times as likely 200 points up; and the chance of such a move at `rating`."""
+    """Whether the move played is at most 0.8 times as likely 200 points up; and the chance of such a move."""
     game, ply = games.locate(plies)
     positions, conditions, found = positions_at(games, game, ply), conditions_at(games, game, ply), []
     for told in (rating, rating + 200):
@@ -95,7 +95,7 @@ def timing():
                 path.with_suffix(".html"),
                 *["--engine", "none"] * (kind == "none"),
             ]
-            cache = {"XDG_CACHE_HOME": folder, "NUMBA_CACHE_DIR": str(user_cache_path("sparring"))}
+            cache = {"XDG_CACHE_HOME": folder, "NUMBA_CACHE_DIR": str(cache_folder())}
             began = time.monotonic()
             subprocess.run([sys.executable, "-m", "sparring", *command], check=True, env=os.environ | cache)
             rows.append({"judged_by": kind, "seconds": round(time.monotonic() - began, 1)})

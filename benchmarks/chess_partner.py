@@ -97,9 +97,9 @@ def errors(is_tuning=False):
     games = training_games() if is_tuning else scored_games().games
 
     def compared(rating):
-        rows = np.flatnonzero((abs(games.headers["ratings"] - rating) < 75).all(1) & ~is_bullet(games.headers))[:100]
+        rows = np.flatnonzero((abs(games.headers["ratings"] - rating) < 75).all(1) & ~is_bullet(games.headers))[:80]
         with partner(rating, 3 + is_tuning) as engine:
-            kinds = {"engine": [game_between(engine, engine) for _ in range(100)]}
+            kinds = {"engine": [game_between(engine, engine) for _ in range(80)]}
         kinds["people"], row = [board_at(games, game, games.headers["plies"][game]) for game in rows], {}
         for kind, boards in kinds.items():
             loss, game = losses(judge, boards)

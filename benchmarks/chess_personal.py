@@ -2,7 +2,7 @@
 
     python -m benchmarks.chess_personal
 
-The busy players' models get the positions that two cores learn from in the default minute and a half.
+Each gets at most the positions that two cores learn from in a minute; the default is a minute and a half.
 """
 
 import functools
@@ -19,7 +19,7 @@ from sparring.games.chess.games import as_strings
 from sparring.games.chess.protocol import OPENING_PLIES
 from sparring.measure.scores import Z_95, clustered_mean
 
-STEPS, MOST_TEST_GAMES = 500_000, 400
+STEPS, MOST_TEST_GAMES = 300_000, 300
 
 
 def gain(name, folder):

@@ -2,7 +2,7 @@
 
     python -m benchmarks.five champion coach stepping big_game battle microrts
 
-`battle` needs magent2. It and `stepping` are timed, and need an idle machine.
+`battle` needs magent2. It and `stepping` are timed, and need a core to themselves.
 """
 
 import functools
@@ -96,7 +96,9 @@ def big_game():
 
 
 def battle():
-    report = sparring.train(BATTLE, FOLDER / "battle", recipe="five", minutes=10)
+    report = sparring.train(
+        BATTLE, FOLDER / "battle", recipe="five", minutes=10, settings={"compute.threads": 1, "game.workers": 0}
+    )
     leads, advance = {}, ParallelEpisode._advance
 
     def counting(episode, actions):

@@ -5,9 +5,13 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import typer
 
+from benchmarks.manual import commands_in
+from sparring.cli.main import app
 from sparring.records.limits import Limits
-from sparring.training.recipe_files import resolve_recipe
+from sparring.training.recipe import Recipe
+from sparring.training.recipe_files import flatten, resolve_recipe
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -44,3 +48,19 @@ def test_links_lead_to_files():
     links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_command_in_the_manual_has_the_options_that_it_names():
+    """benchmarks/manual.py runs them."""
+    commands = [words for page in PAGES for words in commands_in(page)]
+    assert len(commands) > 50
+    for _, *words in commands:
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context(command.name, words)
+
+
+def test_every_setting_is_in_the_manual():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [key for key in flatten(Recipe().model_dump()) if key not in text] == []

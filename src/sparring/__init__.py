@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sparring.api.chess_scores import chess_score
     from sparring.api.difficulty import levels
     from sparring.api.exploits import exploit
+    from sparring.api.exports import export
     from sparring.api.matches import match
     from sparring.api.ratings import rate
     from sparring.api.reports import report
@@ -33,6 +34,7 @@ __all__ += [
     "chess_score",
     "chess_train",
     "exploit",
+    "export",
     "levels",
     "match",
     "rate",
@@ -51,6 +53,7 @@ _MODULES = {
     "chess_score": "api.chess_scores",
     "chess_train": "api.chess_runs",
     "exploit": "api.exploits",
+    "export": "api.exports",
     "levels": "api.difficulty",
     "match": "api.matches",
     "rate": "api.ratings",

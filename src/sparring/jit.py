@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from platformdirs import user_cache_path
+
+from sparring.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,7 +28,7 @@ def _sources_digest(folder: Path) -> str:
 def _compile(function: Function, **options: Any) -> Function:
     chosen = numba.config.CACHE_DIR
     digest = _sources_digest(Path(inspect.getfile(function)).parent)
-    numba.config.CACHE_DIR = str(Path(chosen or user_cache_path("sparring")) / digest)
+    numba.config.CACHE_DIR = str(Path(chosen or cache_folder()) / digest)
     try:
         # Without Numba's runtime there are no atomic reference counts, which would cost more than the game's rules.
         options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -31,7 +31,7 @@ def game(moves, **tags):
 
 @pytest.fixture
 def review(tmp_path, monkeypatch):
-    monkeypatch.setattr("sparring.chess.review.judge.user_cache_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("sparring.chess.review.judge.cache_folder", lambda: tmp_path)
 
     def run(text, player="Müller, Ann", encoding="utf-8", **options):
         (tmp_path / "games.pgn").write_bytes(text.encode(encoding))

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from sparring.league import schedule, selection
+from sparring.league import matchmaking, schedule, selection
 from sparring.league.matchmaking import opponent_odds, prioritised
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.roster import League, found_league
@@ -172,7 +172,7 @@ def test_a_snapshot_keeps_the_exploit_and_the_reset_learner_loses_it():
 def test_learners_get_their_shares_of_the_steps():
     league = league_with(1)
     for _ in range(1000):
-        schedule.next_learner(league, LeagueSettings(exploiter_share=0.3)).steps += 1
+        schedule.next_learner(league, LeagueSettings(exploiter_share=0.3), league.members, 1).steps += 1
     assert [learner.steps for learner in league.learners()] == pytest.approx([700, 150, 150], abs=1)
 
 
@@ -197,3 +197,29 @@ def test_measuring_finds_the_best_worst_case_on_a_payoff_matrix():
 
 def test_a_players_name_cannot_leave_the_run_folder():
     assert [anchor.name for anchor in league_with(0, ["../../x y", "名"]).frozen()] == ["style0-x_y", "style1"]
+
+
+def test_thinned_odds_are_few_and_right_on_average():
+    odds = {"main": 0.5} | {f"past{number}": (number + 1) / 10_100 for number in range(100)}
+    drawn = [matchmaking.thinned(odds, np.random.default_rng(seed)) for seed in range(2000)]
+    assert all(len(each) <= 9 and each["main"] == pytest.approx(0.5) for each in drawn)
+    newest = np.mean([sum(each.get(f"past{number}", 0) for number in range(50, 100)) for each in drawn])
+    assert newest == pytest.approx(sum(range(51, 101)) / 10_100, abs=0.005)
+
+
+def test_learners_run_side_by_side_only_within_their_shares():
+    settings = LeagueSettings(exploiter_share=0.2, league_exploiters=0)
+    league = found_league(settings, [])
+    assert schedule.next_learner(league, settings, ["main_exploiter"], 100).name == "main_exploiter"
+    league.members["main_exploiter"].steps = 100
+    assert schedule.next_learner(league, settings, ["main_exploiter"], 100) is None
+    league.members["main"].steps = 200
+    assert schedule.next_learner(league, settings, ["main_exploiter"], 100).name == "main_exploiter"
+
+
+def test_the_table_of_payoffs_grows_in_step_with_the_league():
+    settings = LeagueSettings()
+    league = found_league(settings, [])
+    for _ in range(200):
+        league.report(league.members["main"], league.snapshot(league.members["main"]), np.ones(2), settings)
+    assert sum(map(len, league.payoffs.records.values())) < 200 * 42

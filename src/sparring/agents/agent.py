@@ -20,6 +20,10 @@ class Agent(Policy):
             raise ValueError("some weights are not finite")
         self.memory_size, self.reads_entities = 2 * architecture.lstm, architecture.entities is not None
 
+    def __reduce__(self) -> tuple:
+        """To another process of a cluster it sends only what it is built from."""
+        return type(self), (self.architecture, self.weights, self.temperature)
+
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
         self.act_on(turn, rows, np.zeros((len(rows), 0), np.float32), out)
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import filelock
-from platformdirs import user_cache_path
 
+from sparring.cache import cache_folder
 from sparring.chess.uci import UciEngine
 from sparring.chess.uci_options import RATINGS
 from sparring.errors import SparringError
@@ -48,5 +48,5 @@ def _load(model: str) -> "Analyst":
     threadpool_limits(1)  # One position at a time is too little to share among threads.
     agent = ChessAgent.of(load_model(model or None))
     # Of several engines started together, one compiles and the others then read its work.
-    with filelock.FileLock(user_cache_path("sparring", ensure_exists=True) / "engine.lock"):
+    with filelock.FileLock(cache_folder() / "engine.lock"):
         return Analyst(agent)

@@ -39,7 +39,7 @@ def load_game_for(
     """With the settings and limits that the first trained player was trained under, unless others are given."""
     trained: dict[str, Any] = {}
     if isinstance(game, str) and game.strip().lower().startswith("pettingzoo:"):
-        for card in filter(None, map(_card_of, reversed(players))):
+        for card in filter(None, map(card_of, reversed(players))):
             # A range that was measured on another variant says nothing of this one.
             left_out = {"workers"} if card.game == game.strip() else {"workers", "payoff_range"}
             trained = card.settings.model_dump(exclude=left_out)
@@ -52,13 +52,13 @@ def limits_for(game: Game, players: Sequence[str], given: Limits | None) -> Limi
     if given is not None and not given.is_empty:
         return given
     names = (name for name in players if name != "random" and not game.has_player(name))
-    cards = (read_card(_champion(game, name, given)) if _is_champion(name) else _card_of(name) for name in names)
+    cards = (read_card(_champion(game, name, given)) if _is_champion(name) else card_of(name) for name in names)
     # An anchor of a run under limits has none itself, but needs the same interface.
     needy = (card for card in cards if card and (card.limits or card.interface != game.spec.interface))
     return next((given or card.limits or Limits() for card in needy), None)
 
 
-def _card_of(name: str) -> AgentCard | None:
+def card_of(name: str) -> AgentCard | None:
     path = _path_and_parameters(name)[0]
     if (path / CARD_FILE).is_file():
         return read_card(path)

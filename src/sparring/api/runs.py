@@ -8,7 +8,6 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 
 from sparring.agents.agent import Agent
-from sparring.agents.files import CARD_FILE
 from sparring.agents.storage import ready_to_learn, save_agent, with_coach
 from sparring.api.players import NASH, find_player
 from sparring.api.reports import report
@@ -17,13 +16,14 @@ from sparring.errors import SparringError
 from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
+from sparring.games.user_code import need_extra
 from sparring.records.limits import FROM_RECIPE, Limits, are_alike, name_of, read_limits
 from sparring.training.blueprint import design
 from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
 from sparring.training.league_measures import against_fixed_opponents
 from sparring.training.recipe import Recipe
-from sparring.training.recipe_files import flatten, game_settings, resolve_recipe, user_layers
+from sparring.training.recipe_files import flatten, game_settings, read_recipe_file, resolve_recipe, user_layers
 from sparring.training.run_folder import START, RunFolder, RunState
 from sparring.training.session import Progress, Session
 from sparring.training.surgery import has_marks, save_marks
@@ -62,6 +62,7 @@ def train(
     minutes: float | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
+    ray: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> TrainingReport:
     """Imitate, then harden in a league; or resume the run in `out`, which keeps whatever is not given again.
@@ -76,17 +77,25 @@ def train(
     names = None if paths is None else [str(Path(path).expanduser().resolve()) for path in paths]
 
     # Everything is checked before the folder is touched.
+    if ray is not None:
+        need_extra("ray", "cluster")
     stored = folder.read_if_started()
     same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
     loaded = under_limits(
         loaded, _limits_of_run(folder, stored, limits) if stored or limits else _reaction(loaded, layers)
     )
+    if recipe and stored:
+        # What the recipe no longer says goes back to its default, and is then a change like any other.
+        fresh = flatten(new_recipe(loaded, layers).model_dump())
+        layers.insert(0, {key: fresh.get(key, 0) for key in stored.recipe_keys if not key.startswith("budget.")})
     state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
+    if recipe:
+        state.recipe_keys = sorted(set(flatten(read_recipe_file(str(recipe)))) - set(flatten(settings or {})))
     if start is not None and stored and (stored.start or _NOTHING) != str(start):
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
     first, start = None, stored.start if stored else start or loaded.default_start
-    if start not in (None, _NOTHING) and not (folder.agent_folder(START) / CARD_FILE).exists():
+    if start not in (None, _NOTHING) and state.league is None:
         state.start, first = str(start), _agent_to_tune(loaded, state, str(start))
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
     for name in () if is_given or not stored else state.recipe.measure.opponents:
@@ -105,7 +114,7 @@ def train(
         # Events logged after the last save are replaced by the resumed run's.
         with SummaryWriter(folder.tensorboard, purge_step=state.steps + 1) as board:
             session = Session(loaded, folder, state, workers, opponents, board, on_progress)
-            carry_on(session, recorded)
+            carry_on(session, recorded, ray)
         agent = f"{NASH}{folder.path}" if state.recipe.league.choose == "nash" else str(folder.best_agent_folder())
         final = state.final = against_fixed_opponents(session, find_player(loaded, agent), final=True)
         folder.save(state)

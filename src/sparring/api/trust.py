@@ -7,15 +7,14 @@ import contextlib
 import hashlib
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from sparring.cache import cache_folder
 from sparring.errors import SparringError
 
 _CODE = ("pettingzoo:", "python:", "uci:")
 
 
 def _marker(name: str) -> Path:
-    return user_cache_path("sparring") / "trusted" / hashlib.sha256(name.encode(errors="replace")).hexdigest()
+    return cache_folder() / "trusted" / hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
 def _is_code(name: str) -> bool:

@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from sparring.cli import audit, check, chess, chess_coach, exploit, levels, match, play, rate, report, surgery, train
+from sparring.cli import (
+    audit,
+    check,
+    chess,
+    chess_coach,
+    exploit,
+    export,
+    levels,
+    match,
+    play,
+    rate,
+    report,
+    surgery,
+    train,
+)
 from sparring.cli.common import printable
 from sparring.errors import SparringError
 
@@ -17,6 +31,7 @@ app = typer.Typer(
 )
 for command in (train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check):
     app.command()(command)
+app.command()(export.export)
 app.command()(surgery.surgery)
 app.command()(play.play)
 app.command()(audit.audit)

@@ -29,7 +29,9 @@ def train(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder. An existing run is resumed.")],
     recipe: Annotated[
         str | None,
-        typer.Option(metavar="NAME|FILE", help="alphastar, league, self-play, fictitious, eighty-twenty or a file."),
+        typer.Option(
+            metavar="NAME|FILE", help="alphastar, five, league, self-play, fictitious, eighty-twenty or a file."
+        ),
     ] = None,
     demos: Annotated[
         list[str] | None,
@@ -37,11 +39,14 @@ def train(
             metavar="PATH", help="Recordings or logs to imitate in place of the game's own, or none. Repeatable."
         ),
     ] = None,
-    start: Annotated[str | None, typer.Option(metavar="PLAYER", help="A trained agent to fine-tune.")] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="A trained agent to fine-tune, or random.")
+    ] = None,
     minutes: Annotated[float | None, typer.Option(help="The run's total training time; 5 by default.")] = None,
     limits: LimitsName = None,
     settings: Changes = None,
     seed: Annotated[int | None, typer.Option(help="Decides everything that is drawn at random; 0 by default.")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Train on Ray: local, auto or HOST:PORT.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Imitate recorded games, then harden the agent in a league."""
@@ -55,6 +60,7 @@ def train(
             start=start,
             minutes=minutes,
             seed=seed,
+            ray=ray,
             settings=parse_changes(settings),
             on_progress=lambda progress: display.show(progress.done, *_describe(progress), phase=progress.phase),
         )

@@ -9,12 +9,15 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
 from sparring.league.roster import League, Member
 from sparring.league.settings import Matchmaking, Weighting
 
 Odds = dict[str, float]
 
 _EVEN_PART = 1 / 3  # Of the anchors' share. The rest goes to those that are hard to beat.
+_MOST_OPPONENTS, _RARE_DRAWS = 24, 8
 _OUTCLASSED = 0.3
 _MASTERED = 0.7
 _EXPLOITER_STRUGGLES = 0.2
@@ -41,6 +44,17 @@ def opponent_odds(league: League, learner: Member, settings: Matchmaking) -> Odd
             (1 - anchor_share - settings.recheck, _mix(usual)),
         ]
     )
+
+
+def thinned(odds: Odds, random: np.random.Generator) -> Odds:
+    """The same odds on average, over few enough opponents that one rollout's cost does not grow with the league."""
+    rare = {name: chance for name, chance in odds.items() if chance < 1 / _MOST_OPPONENTS}
+    if len(rare) <= _MOST_OPPONENTS:
+        return odds
+    total, names = sum(rare.values()), list(rare)
+    drawn = random.choice(len(names), _RARE_DRAWS, p=np.array(list(rare.values())) / total)
+    common = {name: chance for name, chance in odds.items() if name not in rare}
+    return _mix([(1.0, common), *((total / _RARE_DRAWS, {names[index]: 1.0}) for index in drawn)])
 
 
 def prioritised(league: League, learner: Member, pool: Sequence[Member], weighting: Weighting) -> Odds:

@@ -18,6 +18,7 @@ _QUALITY_RATE = 0.01
 _MOST_FALL = 2.0  # In one report. A batch of games was drawn before any of them could lower the odds.
 # A learner's record describes its recent selves, so a snapshot takes it as a hint that real games soon outweigh.
 _INHERITED_GAMES = 8.0
+_INHERITED_RECORDS = 40  # The hardest. With all, the table would grow with the square of the league.
 _RECENT_DECAY, _LEAST_SPREAD = 0.9995, 0.005
 
 
@@ -92,9 +93,10 @@ class League(BaseModel):
         copy.name = f"{learner.name}-{len(self.snapshots_of(learner)):03}"
         copy.frozen, copy.learner, copy.since = True, learner.name, self.clock
         copy.quality = max((member.quality for member in self.frozen(learner.role)), default=0.0)
-        for other in self.members:
-            if (record := self.payoffs.record(learner.name, other)).games > 0:
-                self.payoffs.put(copy.name, other, record.scaled(min(1.0, _INHERITED_GAMES / record.games)))
+        met = [other for other in self.members if self.payoffs.record(learner.name, other).games > 0]
+        for other in sorted(met, key=lambda other: self.payoffs.score(learner.name, other))[:_INHERITED_RECORDS]:
+            record = self.payoffs.record(learner.name, other)
+            self.payoffs.put(copy.name, other, record.scaled(min(1.0, _INHERITED_GAMES / record.games)))
         learner.since, learner.parent = self.clock, copy.name
         return self.add(copy)
 

@@ -5,6 +5,7 @@ from sparring.league.settings import LeagueSettings
 from sparring.measure.scores import wilson_interval
 
 _CONTENDERS, _THREATS = 3, 3
+_RECENT = 32
 _STANDARD_ERRORS = 1.5
 
 
@@ -12,8 +13,14 @@ def worst_case(league: League, candidate: Member) -> float:
     return min((league.score(candidate, other) for other in league.frozen() if other is not candidate), default=0.5)
 
 
+def _candidates(league: League) -> list[Member]:
+    """Newest first. In a very long run, the latest snapshots and some of the others."""
+    mains = league.frozen("main")[::-1]
+    return mains[:_RECENT] + mains[_RECENT :: -(-len(mains) // _RECENT)]
+
+
 def best_snapshot(league: League, settings: LeagueSettings) -> Member:
-    newest_first = league.frozen("main")[::-1]
+    newest_first = _candidates(league)
     if settings.choose != "best_worst_case":
         return newest_first[0]
     return max(newest_first, key=lambda candidate: worst_case(league, candidate))
@@ -24,7 +31,7 @@ def pairs_to_measure(league: League) -> list[tuple[Member, Member]]:
     frozen = league.frozen()
     bounds = {
         candidate.name: {other.name: _bounds(league, candidate, other) for other in frozen if other is not candidate}
-        for candidate in league.frozen("main")[::-1]
+        for candidate in _candidates(league)
     }
     hopes = {name: min((high for _, high in row.values()), default=1.0) for name, row in bounds.items()}
     return [

@@ -1,5 +1,6 @@
 """Write files so that a crash leaves the old version or the new one, and read versioned headers."""
 
+import contextlib
 import json
 import os
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from sparring.errors import SparringError
+from sparring.errors import DamagedError, SparringError
 
 Model = TypeVar("Model", bound=BaseModel)
 PARTIAL_SUFFIX = ".partial"
@@ -16,11 +17,16 @@ PARTIAL_SUFFIX = ".partial"
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
-    with partial.open("wb") as file:
-        file.writelines([content] if isinstance(content, bytes) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise SparringError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def first_problem(error: ValidationError) -> str:
@@ -36,7 +42,7 @@ def parse_header(model: type[Model], content: bytes, path: Path) -> Model:
     try:
         fields = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise SparringError(f"{path} is damaged: {error}") from error
+        raise DamagedError(f"{path} is damaged: {error}") from error
     if not isinstance(fields, dict) or fields.get("format") != kind:
         raise SparringError(f"{path} is not a {kind}.")
     version = fields.get("version")
@@ -45,4 +51,4 @@ def parse_header(model: type[Model], content: bytes, path: Path) -> Model:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        raise SparringError(f"{path} is damaged: {first_problem(error)}") from error
+        raise DamagedError(f"{path} is damaged: {first_problem(error)}") from error

@@ -4,7 +4,6 @@ Several starting points race for the first part of the budget, and the one that 
 """
 
 import functools
-import time
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
@@ -15,8 +14,10 @@ from sparring.games.protocol import Game
 from sparring.measure.scores import Score
 from sparring.play.contest import Result
 from sparring.play.table import Player
-from sparring.training.learner import Learner, Role, warm_up
+from sparring.training.awake import awake_seconds
+from sparring.training.crew import LocalCrew, warm_up
 from sparring.training.recipe import Recipe
+from sparring.training.roles import Role
 from sparring.training.tournament import Tournament, score_of
 from sparring.training.workers import Workers
 
@@ -49,29 +50,27 @@ def train_best_response(
     random, budget = np.random.default_rng(recipe.seed), recipe.budget
     for start in starts.values():
         warm_up(start, game, recipe, workers)
-    learners = {
-        name: Learner(Role(_EXPLOITER, start, opponents=[target]), game, recipe, workers, random.spawn(1)[0])
-        for name, start in starts.items()
-    }
+    crew, learners = LocalCrew(game, recipe, workers), list(starts)
+    for name, start in starts.items():
+        crew.enlist(Role(name, start, opponents=[target]), random.spawn(1)[0])
     scores: dict[str, list[np.ndarray]] = {name: [] for name in starts}
-    began, steps, games, turn, done = time.monotonic(), 0, 0, 0, 0.0
+    began, steps, games, turn, done = awake_seconds(), 0, 0, 0, 0.0
     while done < 1 or turn < len(starts):
         if done >= _RACE_SHARE and turn >= len(starts) and len(learners) > 1:
-            leader = max(learners, key=lambda name: _lately(scores[name]))
-            learners = {leader: learners[leader]}
-        name = list(learners)[turn % len(learners)]
-        update = learners[name].improve({"target": 1.0}, lambda _: target, done)
+            learners = [max(learners, key=lambda name: _lately(scores[name]))]
+        name = learners[turn % len(learners)]
+        update = crew.improve(name, {"target": 1.0}, lambda _: target, done)
         latest = update.outcomes.score
         scores[name] += [latest] if len(learners) > 1 else []
         steps, games, turn = steps + max(1, update.steps), games + len(latest), turn + 1
-        done = steps / budget.steps if budget.steps else (time.monotonic() - began) / (60 * budget.minutes)
+        done = steps / budget.steps if budget.steps else (awake_seconds() - began) / (60 * budget.minutes)
         if on_progress:
             on_progress(min(done, 1.0), float(latest.mean()) if len(latest) else None)
-    seconds, name = time.monotonic() - began, max(learners, key=lambda name: _lately(scores[name]))
+    seconds, name = awake_seconds() - began, max(learners, key=lambda name: _lately(scores[name]))
     tournament, count = Tournament(game, workers, random), 2 * int(np.clip(_MEASURING_SHARE * games, *_GAMES) / 2)
     exploiter = functools.partial(Player, _EXPLOITER, limits=game.spec.limits)
     agent = max(
-        (learners[name].agent.at_temperature(temperature) for temperature in _TEMPERATURES),
+        (crew.agent(name).at_temperature(temperature) for temperature in _TEMPERATURES),
         key=lambda candidate: tournament.score(exploiter(candidate), target, count // 2).score,
     )
     before = tournament.score(exploiter(starts[name]), target, count)

@@ -46,8 +46,9 @@ class Descent:
             figures = figures + more_figures
         for parameter, gradient in zip(self._parameters, gradients, strict=True):
             parameter.grad = gradient.contiguous()
-        if not torch.nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True).isfinite():
-            raise SparringError("Training diverged: a gradient is not finite. The run keeps its last saved state.")
+        norm = torch.nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True)
+        if not (norm.isfinite() and figures.isfinite().all()):
+            raise SparringError("Training diverged: the loss is not finite. The run keeps its last saved state.")
         self._adam.param_groups[0]["lr"] = learning_rate
         self._adam.step()
         self.steps += 1

@@ -1,7 +1,6 @@
 """The league stage: learners take turns to play and learn, and the league decides whom they meet."""
 
 import functools
-import time
 
 import numpy as np
 
@@ -9,17 +8,18 @@ from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent, new_agent, save_agent
 from sparring.league import schedule, selection
 from sparring.league.conduct import Conduct
-from sparring.league.matchmaking import opponent_odds
+from sparring.league.matchmaking import opponent_odds, thinned
 from sparring.league.roster import League, Member, found_league
 from sparring.play.pursuit import Repertoire
 from sparring.play.rollout import Outcomes
 from sparring.play.table import Player
 from sparring.training import league_measures
-from sparring.training.checkpoints import Tensors
-from sparring.training.learner import Learner, Role
+from sparring.training.awake import awake_seconds
+from sparring.training.crew import Crew, Update
+from sparring.training.roles import Role
 from sparring.training.session import Session
 
-_AGENTS_IN_MEMORY = 128
+_AGENTS_IN_MEMORY = 32
 _MOST_MEASURING = 0.05
 
 
@@ -60,13 +60,13 @@ def _bonus(session: Session, member: Member) -> dict[str, float]:
 
 
 class LeagueTraining:
-    def __init__(self, session: Session, league: League) -> None:
+    def __init__(self, session: Session, league: League, crew: Crew) -> None:
+        self._crew = crew
         self._session, self._league, self._settings = session, league, session.recipe.league
         self._seconds_measuring = 0.0
         self._frozen_agent = functools.lru_cache(_AGENTS_IN_MEMORY)(self._load)
-        self._learners = {member.name: self._new_learner(member) for member in league.learners()}
-        for name, state in session.saved.items():
-            self._learners[name].restore(state)
+        for member in league.learners():
+            self._enlist(member, session.saved.get(member.name))
 
     def run(self) -> None:
         session, league = self._session, self._league
@@ -76,27 +76,34 @@ class LeagueTraining:
         league.clock = session.spent - session.state.league_began
         while league.clock < span:
             session.state.final = None
-            self._train_one(span)
+            self._begin_updates(span / self._settings.snapshots)
+            if update := self._crew.finish():
+                self._record(update, span / self._settings.snapshots)
+            session.advance("league", max(1, update.steps) if update else 0, self._crew.states)
+            league.clock = session.spent - session.state.league_began
         if session.state.finished_at == session.state.steps:
             return
         for learner in league.learners():
             if learner.steps > max((snapshot.steps for snapshot in league.snapshots_of(learner)), default=0):
                 self._freeze(learner)
         if choosing:
-            save = functools.partial(session.advance, "choosing", 0, self._tensors)
+            save = functools.partial(session.advance, "choosing", 0, self._crew.states)
             league_measures.measure_contenders(session, league, self._player, save)
-        session.save(self._tensors())
+        session.save(self._crew.states())
         with session.interruptible("rating"):
             league_measures.measure_panel(session, league, self._player)
         session.state.finished_at = session.state.steps
         session.save(None)
 
-    def _train_one(self, span: float) -> None:
+    def _begin_updates(self, period: float) -> None:
         session, league, settings = self._session, self._league, self._settings
-        member, period = schedule.next_learner(league, settings), span / settings.snapshots
-        odds = opponent_odds(league, member, settings.matchmaking)
-        progress = schedule.progress_of(league, member, period, settings)
-        update = self._learners[member.name].improve(odds, self._player, progress)
+        while member := schedule.next_learner(league, settings, self._crew.idle(), session.recipe.rollout.decisions):
+            odds = thinned(opponent_odds(league, member, settings.matchmaking), session.random)
+            self._crew.begin(member.name, odds, self._player, schedule.progress_of(league, member, period, settings))
+
+    def _record(self, update: Update, period: float) -> None:
+        session, league, settings = self._session, self._league, self._settings
+        member = league.members[update.name]
         self._report(member, update.outcomes)
         # Counting every rollout keeps a learner whose games offer no decisions from taking every turn.
         member.steps += max(1, update.steps)
@@ -104,8 +111,6 @@ class LeagueTraining:
         session.log(member.name, update.figures)
         if schedule.is_ready_to_freeze(league, member, period, settings):
             self._freeze(member)
-        session.advance("league", max(1, update.steps), self._tensors)
-        league.clock = session.spent - session.state.league_began
 
     def _report(self, member: Member, outcomes: Outcomes) -> None:
         session, league = self._session, self._league
@@ -124,15 +129,12 @@ class LeagueTraining:
 
     def _freeze(self, member: Member) -> None:
         session, league = self._session, self._league
-        agent, name = (
-            self._learners[member.name].snapshot(self._settings.temperature),
-            league.snapshot(member).name,
-        )
+        agent, name = self._crew.snapshot(member.name, self._settings.temperature), league.snapshot(member).name
         save_agent(agent, session.game, session.folder.agent_folder(name))
         if source := schedule.restart_source(league, member, self._settings, session.random):
             league.restart(member, source)
             member.bonus = _bonus(session, member)
-            self._learners[member.name] = self._new_learner(member)
+            self._enlist(member)
         if member.role == "main":
             session.log("anchors", {anchor.name: league.score(member, anchor) for anchor in league.frozen("anchor")})
             session.log("league", {"players": len(league.members), "worst_case": selection.worst_case(league, member)})
@@ -140,17 +142,17 @@ class LeagueTraining:
 
     def _mark_progress(self, snapshot: Player) -> None:
         """Where even a few games take long, some snapshots go unmeasured rather than eat a budget in minutes."""
-        session, began = self._session, time.monotonic()
+        session, began = self._session, awake_seconds()
         if not session.recipe.budget.steps and self._seconds_measuring > _MOST_MEASURING * session.state.seconds:
             return
         milestone = league_measures.against_fixed_opponents(session, snapshot, final=False)
-        self._seconds_measuring += time.monotonic() - began
+        self._seconds_measuring += awake_seconds() - began
         session.state.history.append(milestone)
         session.log("fixed_opponents", {opponent: score.score for opponent, score in milestone.scores.items()})
         if milestone.exploitability is not None:
             session.log("league", {"exploitability": milestone.exploitability})
 
-    def _new_learner(self, member: Member) -> Learner:
+    def _enlist(self, member: Member, state: dict[str, np.ndarray] | None = None) -> None:
         session = self._session
         assert member.origin is not None
         teacher = self._frozen_agent(member.teacher) if member.teacher else None
@@ -158,7 +160,7 @@ class LeagueTraining:
         is_main = member.role == "main"
         repertoire = self._repertoire() if is_main else None
         role = Role(member.name, self._frozen_agent(member.origin), teacher, member.bonus, repertoire, (), is_main)
-        return Learner(role, session.game, session.recipe, session.workers, session.random.spawn(1)[0])
+        self._crew.enlist(role, session.random.spawn(1)[0], state)
 
     def _repertoire(self) -> Repertoire | None:
         state, settings = self._session.state, self._session.recipe.strategy
@@ -179,10 +181,7 @@ class LeagueTraining:
         return load_agent(self._session.folder.agent_folder(name), self._session.game.spec)
 
     def _player(self, name: str) -> Player:
-        agent = self._learners[name].agent if name in self._learners else self._frozen_agent(name)
+        agent = self._frozen_agent(name) if self._league.members[name].frozen else self._crew.agent(name)
         # Anchors stand in for the recorded players, whom the limits did not bind.
         is_free = self._league.members[name].role == "anchor"
         return Player(name, agent, limits=None if is_free else self._session.game.spec.limits)
-
-    def _tensors(self) -> Tensors:
-        return {name: learner.state() for name, learner in self._learners.items()}

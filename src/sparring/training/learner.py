@@ -1,8 +1,7 @@
-"""One learner: its network, its matches in progress, and its updates."""
+"""One learner: its network, its optimiser and its updates."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -13,17 +12,14 @@ from sparring.agents.architecture import Architecture
 from sparring.agents.critic import Critic
 from sparring.agents.network import Network
 from sparring.agents.storage import new_agent
-from sparring.games.protocol import Game, Options
 from sparring.learning.windows import Windows, cut_windows
-from sparring.play.ledger import Pay
-from sparring.play.pursuit import Repertoire
-from sparring.play.rollout import LAST, Actor, Brief, Experience, Lineup, Outcomes
-from sparring.play.table import Player
+from sparring.play.rollout import LAST, Experience
 from sparring.training.averaging import Average
 from sparring.training.blueprint import trainable
 from sparring.training.descent import Descent
 from sparring.training.objective import FIGURES, Objective, Samples, Terms
-from sparring.training.recipe import Recipe, RolloutSettings
+from sparring.training.recipe import Recipe
+from sparring.training.roles import Role
 from sparring.training.schedules import Scheduled
 from sparring.training.surgery import Graft
 from sparring.training.workers import Workers
@@ -32,28 +28,16 @@ _AVERAGED = "average."
 _LEAST_VARIANCE = 0.02  # Before any reward is found, there is nothing to standardise.
 
 
-class Update(NamedTuple):
-    steps: int
-    game_seconds: float
-    outcomes: Outcomes
-    figures: dict[str, float]
-
-
-class Role(NamedTuple):
-    """What sets one learner apart from another."""
-
-    name: str
-    start: Agent
-    teacher: Agent | None = None
-    bonus: Mapping[str, float] = {}  # Reward weights of its own.
-    repertoire: Repertoire | None = None
-    opponents: Sequence[Player] = ()  # Any that it will meet from outside its league.
-    is_coached: bool = False
-
-
 class Learner:
-    def __init__(self, role: Role, game: Game, recipe: Recipe, workers: Workers, random: np.random.Generator) -> None:
-        self.name, self.agent = role.name, role.start.at_temperature(1)
+    def __init__(
+        self,
+        role: Role,
+        recipe: Recipe,
+        workers: Workers,
+        random: np.random.Generator,
+        state: dict[str, np.ndarray] | None,
+    ) -> None:
+        self.agent = role.start.at_temperature(1)
         self._recipe, self._workers, self._random = recipe, workers, random
         self._network = _trainable(role.start, workers)
         parameters, critic = list(self._network.parameters()), None
@@ -65,8 +49,8 @@ class Learner:
         magnet = self._average.network if self._average else None
         self._objective = Objective(self._network, critic, teacher, magnet, recipe, workers.device)
         self._descent = Descent(parameters, workers, max_norm=recipe.learner.max_gradient_norm)
-        brief = _brief(role, game, recipe, workers.count)
-        self._actors = [Actor(game, self.agent, brief, child) for child in random.spawn(workers.count)]
+        if state:
+            self._restore(state)
 
     def snapshot(self, temperature: float) -> Agent:
         """The agent to keep: with the averaged weights, if there are any."""
@@ -77,7 +61,7 @@ class Learner:
         averaged = self._average.network.arrays() if self._average else {}
         return self._descent.state() | {_AVERAGED + name: array for name, array in averaged.items()}
 
-    def restore(self, state: dict[str, np.ndarray]) -> None:
+    def _restore(self, state: dict[str, np.ndarray]) -> None:
         self._descent.restore({key: array for key, array in state.items() if not key.startswith(_AVERAGED)})
         if self._average:
             network = self._average.network
@@ -85,26 +69,32 @@ class Learner:
                 tensor.copy_(torch.tensor(state[_AVERAGED + name]))
         self.agent = new_agent(self._network.architecture, self._network.arrays())
 
-    def improve(self, odds: dict[str, float], player_of: Callable[[str], Player], progress: float) -> Update:
-        """Play one rollout and learn from it. `progress`, from 0 to 1, sets the scheduled rates."""
-        now = Scheduled.at(self._recipe, progress)
-        lineup = Lineup(self.name, self.agent, odds, player_of, now.team_spirit, self._descent.steps)
+    def take_over(self, agent: Agent, version: int) -> None:
+        """Weights that are newer than the optimiser's state."""
+        for name, tensor in zip(self._network.arrays(), self._network.state_dict().values(), strict=True):
+            tensor.copy_(torch.tensor(agent.weights[name]))
+        self.agent, self._descent.steps = agent.at_temperature(1), version
 
-        def roll(actor: Actor) -> tuple[Samples, Outcomes, float]:
-            experience, outcomes, game_seconds = actor.roll(lineup)
-            return self._objective.samples(experience, now.horizon_seconds), outcomes, game_seconds
+    @property
+    def version(self) -> int:
+        return self._descent.steps
 
-        rolled, outcomes, game_seconds = zip(*self._workers.map(roll, self._actors), strict=True)
-        samples = [part for part in rolled if (part.seen.successor != LAST).any()]
-        steps = sum(int((part.seen.successor != LAST).sum()) for part in samples)
-        if self._workers.shards == 1 < len(samples):
-            samples = [_merged(samples)]
+    def learn(self, rollouts: Sequence[Experience], progress: float) -> tuple[int, dict[str, float]]:
+        """The decisions learned from, and figures to log. `progress`, from 0 to 1, sets the scheduled rates."""
+        now, rollouts = (
+            Scheduled.at(self._recipe, progress),
+            [seen for seen in rollouts if (seen.successor != LAST).any()],
+        )
+        shards = min(self._workers.shards, len(rollouts))
+        samples = self._workers.map(
+            lambda shard: self._objective.samples(_merged(rollouts[shard::shards]), now.horizon_seconds), range(shards)
+        )
         figures = self._learn(samples, now) if samples else {}
         figures |= {name: value for name, value in now._asdict().items() if value is not None}
         if self._average:
             self._average.follow(progress)
         self.agent = new_agent(self._network.architecture, self._network.arrays())
-        return Update(steps, sum(game_seconds), Outcomes.joined(outcomes), figures)
+        return sum(int((seen.successor != LAST).sum()) for seen in rollouts), figures
 
     def _learn(self, samples: list[Samples], now: Scheduled) -> dict[str, float]:
         settings = self._recipe.learner
@@ -148,12 +138,6 @@ class Learner:
         }
 
 
-def warm_up(start: Agent, game: Game, recipe: Recipe, workers: Workers) -> None:
-    """Run a little of everything, so that a budget in minutes is not spent in the compiler."""
-    tiny = recipe.model_copy(update={"rollout": RolloutSettings(matches=1, decisions=16 * workers.count)})
-    Learner(Role("", start), game, tiny, workers, np.random.default_rng(0)).improve({"": 1.0}, Player, 0.0)
-
-
 def grafted_state(state: dict[str, np.ndarray], shape: Architecture, graft: Graft) -> dict[str, np.ndarray]:
     """A learner's saved state, with more inputs."""
     network = Network(shape)
@@ -173,30 +157,13 @@ def _trainable(agent: Agent, workers: Workers) -> Network:
     return trainable(agent.architecture, weights, bfloat16=workers.bfloat16).to(workers.device)
 
 
-def _brief(role: Role, game: Game, recipe: Recipe, actors: int) -> Brief:
-    reward, outsiders = recipe.reward, [part for player in role.opponents for _, part in player.components]
-    own_players = [player.name for player in outsiders if not player.policy]
-    entities = role.start.reads_entities or any(p.policy and p.policy.reads_entities for p in outsiders)
-    return Brief(
-        places=game.count_for(-(-recipe.rollout.matches // actors), own_players),
-        decisions=-(-recipe.rollout.decisions // actors),
-        options=Options(own_players, cutoff_seconds=recipe.rollout.cutoff_seconds, entities=entities),
-        pay=Pay(
-            *(reward.weights, role.bonus, reward.payoff, reward.zero_sum, reward.half_life_seconds),
-            *(role.start.architecture.coach if role.is_coached else None, recipe.coach.share, recipe.coach.changed),
-        ),
-        repertoire=role.repertoire,
-        other_view=recipe.learner.value_sees_opponent,
-    )
-
-
-def _merged(samples: list[Samples]) -> Samples:
-    """For a GPU, which takes a whole batch at once."""
-    seen, *others = zip(*samples, strict=True)
-    firsts = np.cumsum([0, *map(len, others[0][:-1])])
+def _merged(rollouts: Sequence[Experience]) -> Experience:
+    """Where there are more actors than shards of a batch, as with a GPU or a cluster."""
+    if len(rollouts) == 1:
+        return rollouts[0]
+    firsts = np.cumsum([0, *(len(part.successor) for part in rollouts[:-1])])
     moved = [
         part._replace(successor=np.where(part.successor == LAST, LAST, part.successor + first))
-        for part, first in zip(seen, firsts, strict=True)
+        for part, first in zip(rollouts, firsts, strict=True)
     ]
-    whole = Experience(*map(np.concatenate, zip(*moved, strict=True)))
-    return Samples(whole, *map(np.concatenate, others))
+    return Experience(*map(np.concatenate, zip(*moved, strict=True)))

@@ -47,6 +47,7 @@ class RunState(Checkpointed):
     limits: Limits | None = None
     demos: list[str] | None  # None for the game's own.
     start: str | None = None  # What the user called the agent that is fine-tuned. A copy is among the agents.
+    recipe_keys: list[str] = []  # Those that --recipe set, and --set did not.
     seconds: float = 0.0
     steps: int = 0
     games: int = 0  # Played in the league's rollouts, as are these seconds.
@@ -71,6 +72,9 @@ class RunFolder(CheckpointFolder[RunState]):
     def exists(self) -> bool:
         """A chess model's folder has a run.json too, but is an agent."""
         return super().exists() and not (self.path / CARD_FILE).exists()
+
+    def _agents_of(self, state: RunState) -> set[str]:
+        return {member.name for member in state.league.frozen()} if state.league else set()
 
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name

@@ -1,7 +1,6 @@
 """What the stages of a run share while it trains: its state, its budget, saving, and news of progress."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from torch.utils.tensorboard import SummaryWriter
 from sparring.agents.network import Network
 from sparring.games.protocol import Game
 from sparring.play.table import Player
+from sparring.training.awake import awake_seconds
 from sparring.training.blueprint import untrained
 from sparring.training.checkpoints import Tensors
 from sparring.training.run_folder import RunFolder, RunState
@@ -53,7 +53,7 @@ class Session:
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
-        self._ticked = time.monotonic()
+        self._ticked = awake_seconds()
         with self._stops.deferred():
             yield
 
@@ -94,7 +94,7 @@ class Session:
 
     def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
         """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
-        state, now = self.state, time.monotonic()
+        state, now = self.state, awake_seconds()
         state.seconds += now - self._ticked
         state.steps += steps
         self._ticked = now

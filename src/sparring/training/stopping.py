@@ -5,7 +5,7 @@ import signal
 import threading
 from collections.abc import Iterator
 
-SECONDS_BETWEEN_SAVES = 30
+SECONDS_BETWEEN_SAVES = 20  # Falling back on the save before then loses under a minute.
 
 
 class StopRequests:

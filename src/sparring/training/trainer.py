@@ -1,16 +1,20 @@
 """Take a run from wherever it stands to the end of its budget: imitation, then the league."""
 
+import contextlib
+from collections.abc import Iterator
+
 import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent, new_agent
+from sparring.league.roster import found_league
 from sparring.learning.windows import Windows
 from sparring.training.checkpoints import Tensors
+from sparring.training.crew import Crew, LocalCrew, warm_up
 from sparring.training.demos import Demos
 from sparring.training.imitation import Imitator
 from sparring.training.imitation_loop import imitate
 from sparring.training.league_training import LeagueTraining, open_league
-from sparring.training.learner import warm_up
 from sparring.training.run_folder import START
 from sparring.training.session import Session
 
@@ -18,11 +22,12 @@ _IMITATOR = "imitation"
 _FEWEST_BATCHES = 400  # A few epochs of a few games would be too few steps to learn anything.
 
 
-def carry_on(session: Session, demos: Demos | None) -> None:
+def carry_on(session: Session, demos: Demos | None, cluster: str | None) -> None:
+    """`cluster` is the address of Ray, if the league is to train there."""
     session.announce("preparing")
     start = new_agent(session.state.architecture, session.new_network().arrays())
     warm_up(start, session.game, session.recipe, session.workers)
-    with session.running():
+    with _crew(session, start, cluster) as crew, session.running():
         if session.state.league is None:
             clones = _imitate(session, demos) if demos else {}
             style = session.recipe.imitation.start_from or next(iter(clones), "")
@@ -31,7 +36,22 @@ def carry_on(session: Session, demos: Demos | None) -> None:
                 clones[style] = load_agent(session.folder.agent_folder(START), session.game.spec)
             open_league(session, clones, style)
         assert session.state.league is not None
-        LeagueTraining(session, session.state.league).run()
+        LeagueTraining(session, session.state.league, crew).run()
+
+
+@contextlib.contextmanager
+def _crew(session: Session, start: Agent, cluster: str | None) -> Iterator[Crew]:
+    if cluster is None:
+        yield LocalCrew(session.game, session.recipe, session.workers)
+        return
+    from sparring.training.cluster.connection import connected
+
+    with connected(cluster):
+        from sparring.training.cluster.crew import ClusterCrew
+
+        names = [member.name for member in found_league(session.recipe.league, []).learners()]
+        with ClusterCrew(session.game, session.recipe, names, start) as crew:
+            yield crew
 
 
 def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:

@@ -6,8 +6,8 @@ import sqlite3
 import threading
 
 import chess
-from platformdirs import user_cache_path
 
+from sparring.cache import cache_folder
 from sparring.chess.engines import Engine
 from sparring.games.chess.games import EVAL_CAP
 
@@ -19,7 +19,7 @@ class Judge:
         self._engine, self._lock = Engine(command, stack), threading.Lock()
         self.name, self._who = self._engine.name, f"{self._engine.name} {command}"
         self._cache = sqlite3.connect(
-            user_cache_path("sparring", ensure_exists=True) / "verdicts-1.sqlite",
+            cache_folder() / "verdicts-1.sqlite",
             isolation_level=None,
             check_same_thread=False,
         )

@@ -25,6 +25,7 @@ SIZES = {
 MOST_HEROES, MOST_LANES = 5, 3
 BEND = 1200  # Lanes meet at the ancients, and bend over this length.
 VERGE = 700  # Open ground beyond the outer lanes.
+LANING_TICKS = 3 * MINUTE  # Until then, a hero's seconds beyond the verge of its own lane are counted.
 FOUNTAIN_BEHIND, FOUNTAIN_RADIUS = 800, 300
 
 

@@ -140,6 +140,8 @@ def _tend(match: Match, side: int, index: int) -> None:
         unit.damage += hero.items[item] * t.ITEMS[item].damage
     unit.health, unit.most_health = unit.health + most - unit.most_health, most
     if is_new_second:
+        is_astray = abs(unit.y - s.lane_y(head, index % head.lanes, unit.x)) > t.VERGE
+        match.tally[side, index, s.OUT_OF_LANE] += is_astray and head.time <= t.LANING_TICKS
         charms, is_home = hero.items[t.CHARM] * t.ITEMS[t.CHARM].regeneration, s.is_at_fountain(head, unit)
         health = t.HEALTH_A_SECOND + charms * t.CHARM_HEALTH + is_home * most // t.FOUNTAIN_PART
         mana = t.MANA_A_SECOND + charms * t.CHARM_MANA + is_home * kind.mana // t.FOUNTAIN_PART

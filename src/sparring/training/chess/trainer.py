@@ -1,6 +1,5 @@
 """Take a chess run from wherever it stands to a calibrated model."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sparring.agents.chess.model import HumanCard, HumanModel, Person
+from sparring.training.awake import awake_seconds
 from sparring.training.checkpoints import Checkpointed, CheckpointFolder
 from sparring.training.chess.calibration import calibrated
 from sparring.training.chess.personal import blended
@@ -73,7 +73,7 @@ def carry_on(
         student.descent.restore(saved[_STUDENT])
     on_progress(Progress("preparing"))
     student.warm_up()
-    ticked, saved_at = time.monotonic(), state.seconds
+    ticked, saved_at = awake_seconds(), state.seconds
 
     def progress(seen: float) -> float:
         budget = recipe.budget
@@ -87,7 +87,7 @@ def carry_on(
 
     def after_batch(batch: tuple[np.ndarray, int]) -> None:
         nonlocal ticked
-        now, loss = time.monotonic(), state.losses[-1][1] if state.losses else None
+        now, loss = awake_seconds(), state.losses[-1][1] if state.losses else None
         state.seconds, state.steps, ticked = state.seconds + now - ticked, state.steps + len(batch[0]), now
         on_progress(Progress("learning", min(progress(state.seen), 1), state.steps, state.seconds, loss))
         if stops.pending:

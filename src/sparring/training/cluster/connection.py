@@ -1,0 +1,75 @@
+"""Join a cluster, or start one that reaches nothing beyond this computer."""
+
+import contextlib
+import logging
+import os
+import site
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+from sparring.cache import cache_folder
+from sparring.errors import SparringError
+from sparring.games.processes import usable_cores
+from sparring.games.user_code import need_extra
+
+LOCAL = "local"
+_QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[None]:
+    need_extra("ray", "cluster")
+    with contextlib.ExitStack() as stack:
+        if address == LOCAL:
+            _start(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True))))
+        else:
+            _join(address)
+        import ray
+
+        try:
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _start(home: Path) -> None:
+    # Without this file in its home, Ray asks the clouds' metadata addresses where it is, even with statistics off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    moved = {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUSERBASE": site.getuserbase()}
+    moved |= {"NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR") or str(cache_folder())}
+    # The first keeps Ray from swapping loopback for the outward address, which it finds by way of a public one.
+    settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
+    with mock.patch.dict(os.environ, _QUIET | moved | settings):
+        import ray
+        import torch
+        from ray._private import ray_constants
+
+        # Ray reads that setting on import, which the caller may have done already.
+        with mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+            if ray.is_initialized():
+                raise SparringError("Ray is already running in this program. Shut it down, or give its address.")
+            ray.init(
+                LOCAL,
+                _node_ip_address="127.0.0.1",
+                _temp_dir=str(home),
+                include_dashboard=False,
+                num_cpus=usable_cores(),
+                num_gpus=torch.cuda.device_count(),
+                resources={"TPU": 0},  # Counting them may ask Google's metadata address.
+                logging_level=logging.ERROR,
+                log_to_driver=False,
+            )
+
+
+def _join(address: str) -> None:
+    if "://" in address:
+        raise SparringError("Run sparring on one of the cluster's nodes, with --ray auto or the head's HOST:PORT.")
+    with mock.patch.dict(os.environ, _QUIET):
+        import ray
+
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, ignore_reinit_error=True)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise SparringError(f"Cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}") from error
