@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/sparring train microrts --minutes 5 --out runs/microrts
 
 test: .venv/installed-for-tests
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

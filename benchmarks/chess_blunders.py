@@ -9,8 +9,8 @@ import sys
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.chess_data import TRAIN, ask, save_figure, scored_games
-from benchmarks.common import fill_table, write_table
+from benchmarks.chess_data import TRAIN, ask, scored_games
+from benchmarks.common import fill_table, save_figure, write_table
 from sparring.agents.chess.conditions import conditions_at
 from sparring.agents.chess.model import HumanModel
 from sparring.agents.chess.predictions import batches_of

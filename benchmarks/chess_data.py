@@ -2,9 +2,7 @@
 
 import csv
 import functools
-from pathlib import Path
 
-import matplotlib
 import numpy as np
 
 from benchmarks.common import OUTSIDE_DATA
@@ -14,7 +12,6 @@ from sparring.games.chess.games import Games, as_strings
 from sparring.games.chess.pgn import Reader
 from sparring.games.chess.pgn_files import zstd
 from sparring.training.threads import Threads
-from sparring.web.pages import STYLE
 
 DATA = OUTSIDE_DATA / "chess"
 TRAIN, TEST, MAIA = DATA / "games/train.pgn.zst", DATA / "games/test.pgn.zst", DATA / "maia1"
@@ -49,8 +46,3 @@ def reference() -> tuple[Sample, list[dict[str, str]]]:
 def ask(guess, games: Games, plies: np.ndarray, batch: int = 256) -> Guesses:
     with Threads() as threads:
         return joined(threads.map(functools.partial(guess, games), batches_of(plies, batch)))
-
-
-def save_figure(name: str, draw) -> None:
-    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}):
-        draw().savefig(Path(__file__).parents[1] / "docs" / "figures" / f"{name}.svg", metadata={"Date": None})

@@ -12,13 +12,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import sparring
-from benchmarks.chess_data import ask, reference, save_figure
-from benchmarks.common import RUNS, fill_table, read_table
+from benchmarks.chess_data import ask, reference
+from benchmarks.common import RUNS, fill_table, read_table, save_figure
 from sparring.api.chess_inputs import load_model
 from sparring.chess.matching import matching
 from sparring.web.pages import WIDTH
 
-STEPS, GAMES = 400_000, 300
+STEPS, GAMES = 300_000, 200
 ARMS = {
     "league": ({}, None),
     "league without KL": ({"learner.kl_weight": 0, "learner.final_kl_weight": 0}, None),

@@ -9,8 +9,8 @@ import sys
 
 import numpy as np
 
-from benchmarks.chess_data import ask, reference, save_figure
-from benchmarks.common import fill_table, write_table
+from benchmarks.chess_data import ask, reference
+from benchmarks.common import fill_table, save_figure, write_table
 from sparring.agents.chess.model import HumanModel
 from sparring.agents.chess.predictions import Guesses
 from sparring.chess.contestants import open_engine

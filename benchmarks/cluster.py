@@ -43,7 +43,8 @@ def node(is_head):
             "RAY_health_check_period_ms": "1000",
             "RAY_health_check_timeout_ms": "2000",
         }
-        start = f"{Path(sys.executable).with_name('ray')} start --block --num-cpus 1 --num-gpus 0 --object-store-memory 500000000"
+        start = f"{Path(sys.executable).with_name('ray')} start --block --num-cpus 1 --num-gpus 0"
+        start += " --object-store-memory 500000000"
         if is_head:
             command = ["sh", "-c", f"{start} --head --node-ip-address {HEAD} --port {PORT} --include-dashboard false"]
         else:
@@ -56,9 +57,8 @@ def node(is_head):
             time.sleep(1)
             if not is_head:
                 link = f"outer{process.pid}"
-                shell(
-                    f"ip link add {link} type veth peer name inner netns {process.pid}; ip link set {link} master br0 up"
-                )
+                shell(f"ip link add {link} type veth peer name inner netns {process.pid}")
+                shell(f"ip link set {link} master br0 up")
                 process.stdin.write(b"go\n")
                 process.stdin.flush()
             time.sleep(8)

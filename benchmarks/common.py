@@ -10,7 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import filelock
+import matplotlib
 from scipy import stats
+
+from sparring.web.pages import STYLE
 
 RESULTS = Path(__file__).with_name("results")
 RUNS = Path("runs")
@@ -52,3 +55,8 @@ def mean_and_margin(values) -> str:
     """With Student's 95% interval."""
     values = [float(value) for value in values]
     return f"{statistics.fmean(values):.3f} ± {stats.t.ppf(0.975, len(values) - 1) * stats.sem(values):.3f}"
+
+
+def save_figure(name: str, draw) -> None:
+    with matplotlib.rc_context(STYLE | {"svg.hashsalt": name}):
+        draw().savefig(Path(__file__).parents[1] / "docs" / "figures" / f"{name}.svg", metadata={"Date": None})

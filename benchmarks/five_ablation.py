@@ -8,11 +8,11 @@ Runs use one thread each, so start two of these. They resume.
 import functools
 import sys
 
-import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.figure import Figure
 
 import sparring
-from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table
+from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table, save_figure
 from sparring.agents.policy import Policy
 from sparring.api.players import find_player, load_game_for
 from sparring.games.moba import choices, tables
@@ -122,7 +122,8 @@ def curve(arm, column):
 
 
 def plot():
-    figure, axes = plt.subplots(2, 3, figsize=(11, 6), layout="constrained")
+    figure = Figure((10, 5.6), layout="constrained")
+    axes = figure.subplots(2, 3)
     panels = [
         ("Reward (1v1)", ("shaped", "win only"), "score"),
         ("Team spirit (3v3)", ("spirit 0", "spirit scheduled", "spirit 1"), "score"),
@@ -138,16 +139,18 @@ def plot():
             axis.plot(steps, values.mean(0), color=colour, label=arm)
             axis.fill_between(steps, values.min(0), values.max(0), color=colour, alpha=0.15, linewidth=0)
         axis.set(title=title, xlabel="Million decisions", ylabel=labels[column])
-        axis.legend(frameon=False)
+        if arms != HORIZONS:
+            axis.legend(frameon=False)
     for arm, colour in zip(HORIZONS, colours, strict=True):
         axes[1, 2].scatter(curve(arm, "shaped_return"), curve(arm, "score"), color=colour, s=14, label=arm)
     axes[1, 2].set(title="Each snapshot", xlabel=labels["shaped_return"], ylabel=labels["score"])
-    figure.savefig("docs/figures/five-ablation.svg", metadata={"Date": None})
+    axes[1, 2].legend(title="Horizon")
     for arm in ARMS:
         rivals = [row for row in read_table("five_rivals") if row["arm"] == arm]
         finals = [mean_and_margin(curve(arm, column)[:, -1]) for column in ("score", "shaped_return", "relics")]
         print(arm, *finals, mean_and_margin(row["score"] for row in rivals), sep=" | ")
+    return figure
 
 
 if __name__ == "__main__":
-    plot() if sys.argv[1:] == ["plot"] else measure()
+    save_figure("five-ablation", plot) if sys.argv[1:] == ["plot"] else measure()

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -60,3 +61,11 @@ def chess_data():
 @pytest.fixture(scope="session")
 def replay_data():
     return _outside_data("sc2", "The StarCraft II replays")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Two groups that share few kernels, so that side by side each is compiled about once."""
+    for item in items:
+        is_apart = re.search(r"chess|starcraft|moba|audit|openspiel|pettingzoo|crashes|cluster|packaging", item.nodeid)
+        item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "microrts"))

@@ -1,7 +1,10 @@
 import dataclasses
 import io
 import json
+import os
 import re
+import subprocess
+import sys
 
 import chess
 import chess.pgn
@@ -203,6 +206,15 @@ def test_the_page_and_the_study_keep_names_as_text_and_never_replace_games(revie
     assert len(read(study.read_text("utf-8"))[0]) == 1
     with pytest.raises(SparringError, match="would replace them"):
         review(game(EVALUATED), study=tmp_path / "games.pgn")
+
+
+def test_the_command_prints_a_name_that_the_terminal_cannot(tmp_path):
+    (tmp_path / "games.pgn").write_text(
+        game(EVALUATED, Black="Аня") + game(LEGALS_MATE, White="Bo", Black="Аня"), "utf-8"
+    )
+    command = [sys.executable, "-m", "sparring", "chess", "review", tmp_path / "games.pgn", "--engine", "none"]
+    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, text=True)
+    assert "2 games of \\u0410" in said and "Hanging pieces" in said
 
 
 def test_every_wild_file_can_be_reviewed(chess_data, review):

@@ -25,3 +25,17 @@ def test_a_bad_profile_is_refused_with_its_cause(tmp_path, text, cause):
     (path := tmp_path / "a.toml").write_text(text)
     with pytest.raises(SparringError, match=cause):
         read_limits(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("reaction_seconds =\xa00.3", r"=\\xa00\.3"),
+        ('reaction_seconds = "0.3"', "not the text '0.3'"),
+        ("```toml", "```"),
+    ],
+)
+def test_what_cannot_be_seen_in_a_file_is_shown_in_the_message(tmp_path, text, cause):
+    (tmp_path / "limits.toml").write_text(text, "utf-8")
+    with pytest.raises(SparringError, match=cause):
+        read_limits(tmp_path / "limits.toml")

@@ -35,7 +35,8 @@ run = sparring.train("python:sticks:Sticks", "run", settings=settings, ray="loca
 board = EventAccumulator("run/tensorboard").Reload()
 workers, staleness = ([event.value for event in board.Scalars(f"main/{name}")] for name in ("workers", "staleness"))
 unrouted = int(dict(zip(*rows("snmp")[:2]))["OutNoRoutes"]) + int(dict(rows("snmp6"))["Ip6OutNoRoutes"])
-print(json.dumps([run.scores["random"]["score"], run.steps, workers, staleness, sorted(listening), unrouted, len(kills)]))
+score = run.scores["random"]["score"]
+print(json.dumps([score, run.steps, workers, staleness, sorted(listening), unrouted, len(kills)]))
 """
 
 

@@ -16,7 +16,7 @@ from sparring.chess.material import lead_of, pieces_worth
 from sparring.games.chess.lookahead import MATE, move_values
 from sparring.games.chess.positions import Positions
 
-_TEMPERATURES = {800: 1.0, 1900: 1.0}  # By rating.
+_TEMPERATURES = {1100: 1.06, 1500: 1.0, 1900: 0.94}  # By rating, so that it errs as often as people do.
 _BOOK_PLIES, _WINNING = 12, 0.75
 _WON_LEAD, _MOST_DEFENDERS = 4, 3  # In pawns.
 _THROWN = 250  # Centipawns.

@@ -1,5 +1,6 @@
 """The `sparring` command. A problem that the user can put right is one line and a non-zero exit."""
 
+import io
 import logging
 import sys
 
@@ -42,6 +43,8 @@ app.add_typer(chess.app, name="chess")
 
 def main() -> None:
     logging.basicConfig(format="sparring: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # People's names are not all in the terminal's alphabet.
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="sparring", standalone_mode=False)
     except (SparringError, OSError, MemoryError) as error:

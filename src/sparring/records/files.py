@@ -3,9 +3,11 @@
 import contextlib
 import json
 import os
+import re
+import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -29,10 +31,30 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
         raise SparringError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+def read_toml(path: Path, most_bytes: int) -> dict[str, Any]:
+    if path.stat().st_size > most_bytes:
+        raise SparringError(f"{path} is larger than the limit of {most_bytes >> 10} KiB.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        # Quoted, the line shows what an editor hides, such as a no-break space.
+        where = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(where[1]) - 1][:80] if where else ""
+        raise SparringError(f"{path} is not valid TOML in UTF-8: {error}{line and f': {line!a}'}.") from error
+
+
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     where = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
+    if isinstance(problem["input"], str) and problem["type"] in (
+        "int_type",
+        "float_type",
+        "bool_type",
+        "literal_error",
+    ):
+        message += f", not the text {problem['input'][:40]!a}"
     return f"{where}: {message}" if where else message
 
 

@@ -1,14 +1,13 @@
 """A limits profile: how fast a player may give orders and react, and how much they see. See docs/formats.md."""
 
 import json
-import tomllib
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
 from sparring.errors import SparringError
-from sparring.records.files import first_problem
+from sparring.records.files import first_problem, read_toml
 from sparring.settings import Positive, Settings, Share
 
 SUFFIX = ".toml"
@@ -70,12 +69,7 @@ def read_limits(name: str | Path) -> Limits:
         raise SparringError(
             f"There are no limits {str(name)!r}. Give a TOML file, or one of: {', '.join(sorted([NONE, *shipped]))}."
         )
-    if path.stat().st_size > _MOST_BYTES:
-        raise SparringError(f"{path} is larger than the limit of {_MOST_BYTES >> 10} KiB for a limits profile.")
-    try:
-        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise SparringError(f"{path} is not TOML in UTF-8: {error}") from error
+    fields = read_toml(path, _MOST_BYTES)
     if isinstance(version := fields.get("version"), int) and version > _VERSION:
         raise SparringError(
             f"{path} holds limits of version {version}; this release reads {_VERSION}. Upgrade sparring."

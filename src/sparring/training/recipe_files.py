@@ -13,7 +13,7 @@ from sparring.errors import SparringError
 from sparring.games.protocol import GameSpec
 from sparring.games.settings import GameSettings
 from sparring.league.roster import found_league
-from sparring.records.files import first_problem
+from sparring.records.files import first_problem, read_toml
 from sparring.settings import Settings
 from sparring.training.recipe import Recipe
 
@@ -28,12 +28,7 @@ def read_recipe_file(name: str) -> dict[str, Any]:
     path = built_in.get(name, Path(name).expanduser())
     if not path.is_file():
         raise SparringError(f"Unknown recipe {name!r}. Use {', '.join(built_in)} or the path of a TOML file.")
-    if path.stat().st_size > _MAX_BYTES:
-        raise SparringError(f"The recipe {name} is over the limit of {_MAX_BYTES >> 20} MiB.")
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise SparringError(f"The recipe {name} is not valid TOML in UTF-8: {error}.") from error
+    return read_toml(path, _MAX_BYTES)
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

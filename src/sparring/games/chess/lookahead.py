@@ -5,7 +5,6 @@ from numba import boolean, int64
 
 from sparring.games.chess.bits import RANK_8, VALUE, as_set, count, first, flipped, pop
 from sparring.games.chess.board import (
-    FIELDS,
     Board,
     balance,
     checkers,
@@ -17,13 +16,12 @@ from sparring.games.chess.board import (
     victim_of,
 )
 from sparring.games.chess.moves import EVERYWHERE, MOST_MOVES, legal_moves
-from sparring.games.chess.tactics import exchange
+from sparring.games.chess.tactics import ALPHA, BEST, BETA, LEFT, exchange, take_best
 from sparring.jit import inlined, internal, kernel
 
 MATE = 30_000  # Less the plies that it takes.
 _DEEPEST = 16
 _DARK = as_set(square for square in range(64) if (square + square // 8) % 2 == 0)
-_LEFT, _ALPHA, _BETA, _BEST = range(MOST_MOVES + FIELDS, MOST_MOVES + FIELDS + 4)
 
 
 def move_values(board: np.ndarray, moves: np.ndarray, plies: int, *, mopping_up: bool = False) -> np.ndarray:
@@ -31,7 +29,7 @@ def move_values(board: np.ndarray, moves: np.ndarray, plies: int, *, mopping_up:
 
     When `mopping_up`, the stronger side also gains by cornering the other's king and by advancing its pawns.
     """
-    values, stack = np.empty(len(moves), np.int64), np.empty((_DEEPEST + 1, _BEST + 1), np.int64)
+    values, stack = np.empty(len(moves), np.int64), np.empty((_DEEPEST + 1, BEST + 1), np.int64)
     _rate(board, moves.astype(np.int64), plies, mopping_up, stack, values)
     return values
 
@@ -68,16 +66,6 @@ def _list(board: Board, is_full: bool, row: np.ndarray) -> int:
     return kept
 
 
-@inlined
-def _take_best(row: np.ndarray) -> int:
-    last, best = row[_LEFT] - 1, 0
-    for index in range(1, last + 1):
-        best = index if row[index] > row[best] else best
-    move = row[best]
-    row[best], row[_LEFT] = row[last], last
-    return move & 0xFFFF
-
-
 @internal
 def _value(board: Board, plies: int, mopping_up: bool, stack: np.ndarray) -> int:
     depth, alpha, beta = 0, -MATE, MATE
@@ -94,15 +82,15 @@ def _value(board: Board, plies: int, mopping_up: bool, stack: np.ndarray) -> int
             if best < beta and depth < _DEEPEST:
                 left = _list(board, boolean(False), row)
         store(board, row[MOST_MOVES:])
-        row[_LEFT], row[_ALPHA], row[_BETA], row[_BEST] = left, alpha, beta, best
-        while row[_LEFT] == 0 or row[_BEST] >= row[_BETA]:
+        row[LEFT], row[ALPHA], row[BETA], row[BEST] = left, alpha, beta, best
+        while row[LEFT] == 0 or row[BEST] >= row[BETA]:
             if depth == 0:
-                return row[_BEST]
-            value, depth = -row[_BEST], depth - 1
+                return row[BEST]
+            value, depth = -row[BEST], depth - 1
             row = stack[depth]
-            row[_BEST] = max(row[_BEST], value)
-        board = play(load(row[MOST_MOVES:]), _take_best(row))
-        alpha, beta, depth = -row[_BETA], -max(row[_ALPHA], row[_BEST]), depth + 1
+            row[BEST] = max(row[BEST], value)
+        board = play(load(row[MOST_MOVES:]), take_best(row))
+        alpha, beta, depth = -row[BETA], -max(row[ALPHA], row[BEST]), depth + 1
 
 
 @kernel

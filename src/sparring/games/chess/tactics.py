@@ -47,7 +47,7 @@ MATE = 200
 _DEEPEST, _MOST_NODES = 10, 120
 _FORCING = 1 << 15  # A listed move is its priority x 65,536, this flag, and the move.
 # A row of the stack is a node's moves, its board, and these.
-_LEFT, _ALPHA, _BETA, _BEST, _THREATS, _HAS_MORE, _ANSWERING = range(MOST_MOVES + FIELDS, MOST_MOVES + FIELDS + 7)
+LEFT, ALPHA, BETA, BEST, _THREATS, _HAS_MORE, _ANSWERING = range(MOST_MOVES + FIELDS, MOST_MOVES + FIELDS + 7)
 
 
 def new_stack() -> np.ndarray:
@@ -203,12 +203,12 @@ def _list_attacks(board: Board, threats: int, needed: int, row: np.ndarray) -> i
 
 
 @inlined
-def _take_best(row: np.ndarray) -> int:
-    last, best = row[_LEFT] - 1, 0
+def take_best(row: np.ndarray) -> int:
+    last, best = row[LEFT] - 1, 0
     for index in range(1, last + 1):
         best = index if row[index] > row[best] else best
     move = row[best]
-    row[best], row[_LEFT] = row[last], last
+    row[best], row[LEFT] = row[last], last
     return move & 0xFFFF
 
 
@@ -233,20 +233,20 @@ def search(board: Board, threats: int, answering: bool, stack: np.ndarray) -> tu
             elif best < beta:
                 left = _list_attacks(board, threats, max(alpha - best, 0), row)
         store(board, row[MOST_MOVES:])
-        row[_LEFT], row[_ALPHA], row[_BETA], row[_BEST] = left, alpha, beta, best
+        row[LEFT], row[ALPHA], row[BETA], row[BEST] = left, alpha, beta, best
         row[_THREATS], row[_HAS_MORE], row[_ANSWERING] = threats, has_more, answering
-        while row[_LEFT] == 0 or row[_BEST] >= row[_BETA]:
-            if row[_HAS_MORE] and row[_BEST] < row[_BETA]:
-                row[_LEFT], row[_HAS_MORE] = _list_answers(load(row[MOST_MOVES:]), boolean(True), row), False
+        while row[LEFT] == 0 or row[BEST] >= row[BETA]:
+            if row[_HAS_MORE] and row[BEST] < row[BETA]:
+                row[LEFT], row[_HAS_MORE] = _list_answers(load(row[MOST_MOVES:]), boolean(True), row), False
                 continue
             if depth == 0:
-                return row[_BEST], chosen
-            value, depth = -row[_BEST], depth - 1
+                return row[BEST], chosen
+            value, depth = -row[BEST], depth - 1
             row = stack[depth]
-            if value > row[_BEST]:
-                row[_BEST], chosen = value, trying if depth == 0 else chosen
-        move = _take_best(row)
+            if value > row[BEST]:
+                row[BEST], chosen = value, trying if depth == 0 else chosen
+        move = take_best(row)
         trying = move & ~_FORCING if depth == 0 else trying
         board, answering = play(load(row[MOST_MOVES:]), move), move & _FORCING != 0
         threats = row[_THREATS] if row[_ANSWERING] else (row[_THREATS] - 1) * answering
-        alpha, beta, depth = -row[_BETA], -max(row[_ALPHA], row[_BEST]), depth + 1
+        alpha, beta, depth = -row[BETA], -max(row[ALPHA], row[BEST]), depth + 1
