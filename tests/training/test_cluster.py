@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import sparring
+
 ROOT = Path(__file__).parents[2]
 ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 SCRIPT = """
@@ -60,3 +62,10 @@ def test_a_local_cluster_learns_survives_deaths_and_stays_on_loopback(tmp_path):
 def test_without_the_option_ray_is_not_imported(tmp_path):
     script = "import sparring, sys; sparring.train('openspiel:kuhn_poker', 'run', settings={'budget.steps': 99})"
     subprocess.run([sys.executable, "-c", f"{script}; assert 'ray' not in sys.modules"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("address", ["", "head", "ray://head:10001"])
+def test_what_is_no_address_is_refused_before_the_run_begins(address, tmp_path):
+    with pytest.raises(sparring.SparringError, match="HOST:PORT"):
+        sparring.train("openspiel:kuhn_poker", tmp_path / "run", ray=address)
+    assert not (tmp_path / "run").exists()

@@ -116,3 +116,9 @@ def test_sleep_does_not_spend_the_budget(tmp_path, monkeypatch):
         awake, "time", type("Time", (), {"monotonic": lambda: monotonic() + slept[0], "sleep": time.sleep})
     )
     assert sparring.train(GAME, tmp_path, settings=SMALL, on_progress=sleep).seconds < 600 < slept[0]
+
+
+def test_a_stored_start_never_runs_code(run):
+    (run / "run.json").write_text((run / "run.json").read_text().replace('"start":null', '"start":"python:os:abort"'))
+    with pytest.raises(SparringError, match="would run the code"):
+        sparring.train(GAME, run)

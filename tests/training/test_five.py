@@ -8,7 +8,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sparring
 from sparring.agents.storage import load_agent
 from sparring.errors import SparringError
+from sparring.games.random_play import Survey
 from sparring.games.registry import load_game
+from sparring.training.blueprint import _units
 from sparring.training.defaults import new_recipe
 from sparring.training.recipe_files import read_recipe_file
 from sparring.training.schedules import Scheduled
@@ -117,6 +119,12 @@ def test_staleness_and_reuse_are_logged(run):
     # Two epochs of about three batches: the first update meets its samples 0 to 5 steps after they were made.
     assert set(reuse) == {2} and staleness[0] in (pytest.approx(2.5, abs=0.1), pytest.approx(3.5, abs=0.1))
     assert spirit[0] == pytest.approx(0.3) and spirit[-1] == pytest.approx(0.8, abs=0.03)
+
+
+def test_rare_inputs_are_magnified_up_to_a_limit():
+    found = Survey(0, 0, 0, None, np.array([0.99, 0.5, 0, 40, 40]), np.array([0.1, 0.5, 0, 20, 2]))
+    assert _units(found, by_deviation=True).tolist() == [0.2, 0.5, 0.2, 20, 8]
+    assert _units(found, by_deviation=False).tolist() == [1, 1, 1, 40, 40]
 
 
 def test_the_horizon_and_team_spirit_follow_their_schedules():

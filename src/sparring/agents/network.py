@@ -83,10 +83,9 @@ class Network(nn.Module):
             parameter.normal_(std=0.01 if name.startswith(_QUIET) else (gain / inputs) ** 0.5, generator=generator)
         return self
 
-    def standardise(self, mean: np.ndarray, reach: np.ndarray) -> None:
-        """Centre the inputs, and shrink the large ones. A small one may only be rare, and is left as it is."""
+    def standardise(self, mean: np.ndarray, unit: np.ndarray) -> None:
         self.input_mean.copy_(torch.from_numpy(mean))
-        self.input_scale.copy_(1 / torch.from_numpy(reach).clamp(min=1))
+        self.input_scale.copy_(1 / torch.from_numpy(unit))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}

@@ -16,9 +16,9 @@ from sparring.errors import SparringError
 from sparring.games.limited import under_limits
 from sparring.games.protocol import Game
 from sparring.games.registry import load_game
-from sparring.games.user_code import need_extra
 from sparring.records.limits import FROM_RECIPE, Limits, are_alike, name_of, read_limits
 from sparring.training.blueprint import design
+from sparring.training.cluster.connection import check_address
 from sparring.training.defaults import new_recipe
 from sparring.training.demos import Demos
 from sparring.training.league_measures import against_fixed_opponents
@@ -69,7 +69,8 @@ def train(
 
     `demos` defaults to the game's own; pass an empty list for none. `start` is an agent to fine-tune, or `random` for
     none; with one, the demos only give the league its anchors.
-    `minutes` is the run's total. `settings` has dotted recipe keys. On Ctrl-C
+    `minutes` is the run's total. `settings` has dotted recipe keys. `ray` is a cluster's address, or `local`.
+    On Ctrl-C
     the run is saved before KeyboardInterrupt is raised.
     """
     folder, layers = RunFolder(Path(out).expanduser()), user_layers(recipe, minutes, seed, settings)
@@ -78,7 +79,7 @@ def train(
 
     # Everything is checked before the folder is touched.
     if ray is not None:
-        need_extra("ray", "cluster")
+        check_address(ray)
     stored = folder.read_if_started()
     same_family = stored is not None and stored.game.split(":")[0] == str(game).split(":")[0].strip().lower()
     loaded = load_game(game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers]))
@@ -94,6 +95,8 @@ def train(
         state.recipe_keys = sorted(set(flatten(read_recipe_file(str(recipe)))) - set(flatten(settings or {})))
     if start is not None and stored and (stored.start or _NOTHING) != str(start):
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
+    if start is None and stored and stored.start:
+        require_trust(stored.start, "--start")
     first, start = None, stored.start if stored else start or loaded.default_start
     if start not in (None, _NOTHING) and state.league is None:
         state.start, first = str(start), _agent_to_tune(loaded, state, str(start))

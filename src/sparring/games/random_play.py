@@ -43,6 +43,7 @@ class Survey(NamedTuple):
     margin: float  # The root mean square of 2 * payoff - 1, among the games that were not drawn; else 1.
     mean: np.ndarray  # Of each number in an observation.
     reach: np.ndarray  # How far each strayed from its mean.
+    deviation: np.ndarray
 
 
 @functools.lru_cache(1)
@@ -50,11 +51,13 @@ def survey(game: Game) -> Survey:
     """From whole games. The same game always gives the same survey."""
     spec = game.spec
     total, low, high = np.zeros(spec.observation_size), np.inf, -np.inf
+    squares = np.zeros_like(total)
     seen, games, seconds, leads = 0, 0, 0.0, []
     for number, step in enumerate(random_steps(spec, game.matches(1, Options()), 1, np.random.default_rng(0))):
         seen += len(step.match)
         if len(step.match):
             total += step.observation.sum(0, dtype=float)
+            squares += np.square(step.observation, dtype=float).sum(0)
             low, high = np.minimum(low, step.observation.min(0)), np.maximum(high, step.observation.max(0))
         if len(step.ended):
             games, seconds = games + 1, seconds + float(step.seconds[0])
@@ -66,6 +69,6 @@ def survey(game: Game) -> Survey:
     if not seen:
         raise SparringError(f"Games of {spec.name} end before anyone has a decision to make.")
     margin = float(np.sqrt(np.mean([lead**2 for lead in leads if abs(lead) > 1e-6] or 1)))
-    return Survey(
-        seen / games, seconds / games, margin, total / seen, np.maximum(high - total / seen, total / seen - low)
-    )
+    mean = total / seen
+    reach, deviation = np.maximum(high - mean, mean - low), np.sqrt(np.maximum(squares / seen - mean**2, 0))
+    return Survey(seen / games, seconds / games, margin, mean, reach, deviation)

@@ -3,15 +3,18 @@
 import logging
 from collections.abc import Sequence
 
+import numpy as np
+
 from sparring.agents.agent import Weights
 from sparring.agents.architecture import Architecture, EntityParts
 from sparring.agents.coaching import CoachShape
 from sparring.agents.network import Network
 from sparring.agents.strategy import StrategyShape
 from sparring.games.protocol import OUTCOME_EVENTS, Game, GameSpec
-from sparring.games.random_play import survey
+from sparring.games.random_play import Survey, survey
 from sparring.training.recipe import NetworkSettings, Recipe
 
+_MOST_DEVIATIONS = 5
 _log = logging.getLogger(__name__)
 
 
@@ -80,12 +83,22 @@ def trainable(architecture: Architecture, weights: Weights, *, bfloat16: bool = 
     return ChessNetwork(architecture, weights)
 
 
-def untrained(game: Game, architecture: Architecture, seed: int, *, bfloat16: bool = False) -> Network:
+def untrained(game: Game, architecture: Architecture, recipe: Recipe, *, bfloat16: bool = False) -> Network:
     if architecture.chess:
         from sparring.agents.chess.network import Shape
 
-        return trainable(architecture, Shape(**architecture.chess.shape).untrained(seed))
-    network = Network(architecture, bfloat16=bfloat16).initialise(seed)
+        return trainable(architecture, Shape(**architecture.chess.shape).untrained(recipe.seed))
+    network = Network(architecture, bfloat16=bfloat16).initialise(recipe.seed)
     if architecture.observation_scale is None:
-        network.standardise(survey(game).mean, survey(game).reach)
+        network.standardise(survey(game).mean, _units(survey(game), recipe.network.standardise_inputs))
     return network
+
+
+def _units(found: Survey, by_deviation: bool) -> np.ndarray:
+    """What each input is divided by.
+
+    Usually only large ones shrink, since a small one may just be rare. By deviation, as in OpenAI Five, a rare one is
+    magnified up to a limit, and is then learned from as quickly as the others.
+    """
+    plain = np.maximum(found.reach, 1)
+    return np.maximum(found.deviation, plain / _MOST_DEVIATIONS) if by_deviation else plain

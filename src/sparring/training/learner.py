@@ -109,6 +109,7 @@ class Learner:
             float(advantage.std()) + 1e-6,
             settings.value_weight / (max(variance, _LEAST_VARIANCE) if settings.standardise_values else 1),
             now.horizon_seconds,
+            now.barrier_weight,
         )
         windows = None
         if self._objective.needs_sequences:

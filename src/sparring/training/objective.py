@@ -35,6 +35,7 @@ class Terms(NamedTuple):
     advantage_spread: float
     value_weight: float
     horizon: float | None
+    barrier_weight: float = 0.0
 
 
 class Objective:
@@ -105,8 +106,8 @@ class Objective:
         if win is not None:
             win_loss = losses.win_loss(win, gather(samples.win_target, rows, device))
             total = total + win_loss
-        if settings.barrier_weight:
-            total = total + settings.barrier_weight * losses.barrier(log_probabilities, batch.inputs.mask)
+        if terms.barrier_weight:
+            total = total + terms.barrier_weight * losses.barrier(log_probabilities, batch.inputs.mask)
         if self._critic is not None:  # The agent keeps a value of its own, which sees only what it sees.
             total = total + terms.value_weight * losses.value_loss(own_value, target[:, 0])
         loss, divergence = _mean(total, counts), torch.zeros((), device=device)

@@ -32,6 +32,7 @@ class NetworkSettings(Settings):
     scatter: bool = False
     pointer: bool = False
     win_head: bool = False
+    standardise_inputs: bool = False
     entity_width: int = Field(default=32, ge=2, le=1024, multiple_of=2)
 
     @property
@@ -83,6 +84,7 @@ class LearnerSettings(Settings):
     final_kl_weight: Weight = 0.005
     kl_sample: Annotated[Share, Field(gt=0)] = 0.25
     barrier_weight: Weight = 0.0
+    final_barrier_weight: Weight | None = None
     averaging: Share = 0.0
     magnet_weight: Weight = 0.0
     max_gradient_norm: Positive = 1.0

@@ -11,6 +11,7 @@ class Scheduled(NamedTuple):
     learning_rate: float
     entropy_weight: float
     kl_weight: float
+    barrier_weight: float
     team_spirit: float
     horizon_seconds: float | None
 
@@ -31,6 +32,7 @@ class Scheduled(NamedTuple):
             linear(learner.learning_rate, learner.final_learning_rate),
             entropy,
             linear(learner.kl_weight, learner.final_kl_weight),
+            linear(learner.barrier_weight, learner.final_barrier_weight),
             linear(reward.team_spirit, reward.final_team_spirit),
             learner.horizon_seconds and geometric(learner.horizon_seconds, learner.final_horizon_seconds),
         )

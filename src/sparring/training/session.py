@@ -74,7 +74,7 @@ class Session:
         return self.state.steps if self.recipe.budget.steps else self.state.seconds
 
     def new_network(self) -> Network:
-        return untrained(self.game, self.state.architecture, self.recipe.seed, bfloat16=self.workers.bfloat16)
+        return untrained(self.game, self.state.architecture, self.recipe, bfloat16=self.workers.bfloat16)
 
     def log(self, group: str, figures: Mapping[str, float]) -> None:
         for name, figure in figures.items():

@@ -74,7 +74,13 @@ class ZooGame(Game):
         # A seat is paid for its side's mean reward, and the range is of the sides' totals.
         weight = team * (_SHAPING / self._found.reward_range if reported else 1 / self.spec.payoff_range)
         spirit = 1.0 if team <= 3 else 0.5  # In a crowd, a player's own part is lost in its team's.
-        return {"reward": {"payoff": float(reported), "team_spirit": spirit, "weights": {"reward": weight}}}
+        paid = {"reward": {"payoff": float(reported), "team_spirit": spirit, "weights": {"reward": weight}}}
+        if team <= 1 or self.spec.kind != "real_time":
+            return paid
+        # An action that costs a little and seldom pays would die out before a team had learned when it does.
+        step, kept_alive = self.settings.step_seconds, {"barrier_weight": 0.15, "final_barrier_weight": 0.01}
+        learner = kept_alive | {"trace_seconds": 3 * step, "value_trace_seconds": 10 * step, "epochs": 2}
+        return paid | {"learner": learner, "network": {"standardise_inputs": True}}
 
     def demonstrations(self, recording: Recording, entities: bool) -> EpisodeReplays:
         return EpisodeReplays(self.spec, recording, self._casting.new_episode)

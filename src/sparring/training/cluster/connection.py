@@ -3,7 +3,10 @@
 import contextlib
 import logging
 import os
+import re
 import site
+import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,24 +17,29 @@ from sparring.errors import SparringError
 from sparring.games.processes import usable_cores
 from sparring.games.user_code import need_extra
 
-LOCAL = "local"
+LOCAL, _AUTO = "local", "auto"
+_SECONDS_TO_CONNECT = 10
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO": "0"}
+
+
+def check_address(address: str) -> None:
+    need_extra("ray", "cluster")
+    if address not in (LOCAL, _AUTO) and not re.fullmatch(r"[\w.:\[\]-]+:\d{1,5}", address):
+        raise SparringError(f"--ray is local, or on a cluster's node auto or the head's HOST:PORT; not {address!r}.")
 
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[None]:
-    need_extra("ray", "cluster")
-    with contextlib.ExitStack() as stack:
-        if address == LOCAL:
-            _start(Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True))))
-        else:
-            _join(address)
-        import ray
-
+    """A connection that the calling program has made itself is used, and left open."""
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield
+        return
+    with tempfile.TemporaryDirectory(prefix="sparring-", ignore_cleanup_errors=True) as home:
+        _start(Path(home)) if address == LOCAL else _join(address)
         try:
             yield
         finally:
-            ray.shutdown()
+            sys.modules["ray"].shutdown()
 
 
 def _start(home: Path) -> None:
@@ -48,12 +56,9 @@ def _start(home: Path) -> None:
 
         # Ray reads that setting on import, which the caller may have done already.
         with mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
-            if ray.is_initialized():
-                raise SparringError("Ray is already running in this program. Shut it down, or give its address.")
             ray.init(
                 LOCAL,
                 _node_ip_address="127.0.0.1",
-                _temp_dir=str(home),
                 include_dashboard=False,
                 num_cpus=usable_cores(),
                 num_gpus=torch.cuda.device_count(),
@@ -64,12 +69,13 @@ def _start(home: Path) -> None:
 
 
 def _join(address: str) -> None:
-    if "://" in address:
-        raise SparringError("Run sparring on one of the cluster's nodes, with --ray auto or the head's HOST:PORT.")
     with mock.patch.dict(os.environ, _QUIET):
         import ray
 
         try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, ignore_reinit_error=True)
-        except (OSError, ValueError, RuntimeError) as error:
+            if address != _AUTO:  # Ray itself would keep trying for minutes.
+                host, _, port = address.rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), _SECONDS_TO_CONNECT).close()
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (OSError, OverflowError, ValueError, RuntimeError) as error:
             raise SparringError(f"Cannot join the Ray cluster at {address}: {str(error).splitlines()[0]}") from error
