@@ -28,7 +28,7 @@ from sparring.games.chess.blunders import BLUNDER, win_probability
 from sparring.games.chess.games import is_bullet
 from sparring.measure.scores import Z_95, clustered_mean, summarise
 
-RATINGS, NODES, GAMES = (1100, 1300, 1500, 1700, 1900), 3000, 200
+RATINGS, NODES, GAMES = (1100, 1300, 1500, 1700, 1900), 3000, 120
 PROGRAM = shutil.which("sparring-uci", path=Path(sys.executable).parent)
 
 

@@ -63,7 +63,7 @@ def coach():
 
 
 def microrts():
-    settings = {"budget.steps": 5_000_000, "compute.threads": 1, "reward.weights.worker_built": 0.05}
+    settings = {"budget.steps": 2_500_000, "compute.threads": 1, "reward.weights.worker_built": 0.05}
     run = sparring.train("microrts", FOLDER / "microrts", recipe="five", settings=settings).run
     coached("five_microrts", "microrts", run, ["light_rush"], ["worker_built=0", "worker_built=3"])
 
@@ -86,7 +86,7 @@ def stepping():
 
 
 def big_game():
-    settings = {"budget.steps": 6_000_000, "compute.threads": 1, "league.snapshots": 6}
+    settings = {"budget.steps": 4_000_000, "compute.threads": 1, "league.snapshots": 6}
     run = sparring.train("moba:5v5", FOLDER / "5v5", settings=settings).run
     rows = [{"name": name} | row for name, row in sorted(sparring.rate(run, games=20).ratings.items())]
     table = [

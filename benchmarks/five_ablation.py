@@ -20,7 +20,7 @@ from sparring.games.moba.game import Moba
 from sparring.play.contest import paired_fixtures, play_contest
 
 STEPS, SEEDS, SNAPSHOTS, GAMES = 3_000_000, (0, 1, 2), 6, 100
-WEIGHTS = Moba("1v1").recipe_defaults["reward"]["weights"] | {"out_of_lane": 0}
+WEIGHTS = Moba("1v1").recipe_defaults["reward"]["weights"]
 
 
 def horizon(seconds):
@@ -56,7 +56,7 @@ def train(arm, seed):
         game,
         folder(arm, seed),
         seed=seed,
-        settings=common | {"coach.share": 0, "reward.weights.out_of_lane": 0} | changes,
+        settings=common | {"coach.share": 0} | changes,
     )
     return {"steps": report.steps, "game_hours": report.game_seconds / 3600}
 

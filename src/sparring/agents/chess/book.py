@@ -7,8 +7,9 @@ import numpy as np
 from sparring.agents.chess.predictions import batches_of
 from sparring.games.chess.games import Games
 from sparring.games.chess.positions import Positions, board_digests, digests_of
+from sparring.games.chess.protocol import OPENING_PLIES
 
-_DEEPEST_PLY = 40
+_DEEPEST_PLY, _ENOUGH_GAMES = 40, 100  # With fewer, nothing past the opening has been seen often enough to trust.
 _NETWORKS_GAMES = 2.0  # The network's opinion counts as this many of the person's games.
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -19,7 +20,7 @@ class Book(NamedTuple):
 
     @classmethod
     def of(cls, games: Games, plies: np.ndarray) -> Self:
-        plies = plies[games.locate(plies)[1] < _DEEPEST_PLY]
+        plies = plies[games.locate(plies)[1] < (_DEEPEST_PLY if len(games) >= _ENOUGH_GAMES else OPENING_PLIES)]
         keys = [board_digests(games, part) + games.moves[part] * _SPREAD for part in batches_of(plies, 1 << 16)]
         found, counts = np.unique(np.concatenate([np.zeros(0, np.uint64), *keys]), return_counts=True)
         return cls(found, counts.astype(np.uint32))

@@ -75,7 +75,7 @@ class Moba(Game):
                 # Gold earns nothing, so a last hit is paid once. Buildings count for a whole team, which shares them.
                 "weights": {
                     **{"last_hit": 0.3, "deny": 0.15, "kill": 0.3, "death": -1.5, "experience": 0.001},
-                    **{"hero_damage": 0.4, "damage_taken": -0.2, "out_of_lane": -0.05},
+                    **{"hero_damage": 0.4, "damage_taken": -0.2},
                     **{"building_damage": 1.0 * heroes, "tower": 0.5 * heroes},
                 },
             },
