@@ -97,9 +97,10 @@ def errors(is_tuning=False):
     games = training_games() if is_tuning else scored_games().games
 
     def compared(rating):
-        rows = np.flatnonzero((abs(games.headers["ratings"] - rating) < 75).all(1) & ~is_bullet(games.headers))[:80]
+        count = 240 if rating == 1500 else 80
+        rows = np.flatnonzero((abs(games.headers["ratings"] - rating) < 75).all(1) & ~is_bullet(games.headers))[:count]
         with partner(rating, 3 + is_tuning) as engine:
-            kinds = {"engine": [game_between(engine, engine) for _ in range(80)]}
+            kinds = {"engine": [game_between(engine, engine) for _ in range(count)]}
         kinds["people"], row = [board_at(games, game, games.headers["plies"][game]) for game in rows], {}
         for kind, boards in kinds.items():
             loss, game = losses(judge, boards)

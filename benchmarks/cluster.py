@@ -89,7 +89,7 @@ def trained(game, engine, seed):
 
 
 def quality():
-    keys = [(game, engine, seed) for game in STEPS for engine in ("two nodes", "one process") for seed in range(3)]
+    keys = [(game, engine, seed) for game in STEPS for engine in ("two nodes", "one process") for seed in range(2)]
     with node(True), node(False):
         fill_table(
             "cluster_quality", {key: functools.partial(trained, *key) for key in keys}, ("game", "engine", "seed")
