@@ -8,6 +8,7 @@ import pytest
 
 import sparring
 from sparring.agents.chess.predictions import Guesses
+from sparring.api.chess_inputs import load_model
 from sparring.chess.blunder_scores import balanced, foresight, trap_foresight
 from sparring.chess.contestants import open_model
 from sparring.chess.sample import sample_of
@@ -120,19 +121,19 @@ def test_maia_gives_the_reference_predictions(chess_data):
     assert np.isin([first[row["site"].encode()] + int(row["ply"]) for row in rows], sample_of(games).plies).all()
     rows = rows[::40] + [row for row in rows if len(row["played"]) == 5]
     plies = np.array([first[row["site"].encode()] + int(row["ply"]) for row in rows])
-    found = open_model([chess_data / "maia1"]).guess(games, plies)
+    found = open_model([chess_data / "maia1"], load_model).guess(games, plies)
     assert np.exp(-found.surprise) == pytest.approx([float(row["maia1_p_played"]) for row in rows], abs=1e-3)
     moves = map(as_uci, found.likeliest.tolist(), games.colour(*games.locate(plies)))
     assert list(moves) == [row["maia1_top"] for row in rows]
 
 
 @pytest.mark.parametrize(
-    "content", [b"text", gzip.compress(b"\xff\xff"), gzip.compress(b"\x52\x00"), gzip.compress(b"")]
+    "content", [b"text", *(gzip.compress(inside, mtime=0) for inside in (b"\xff\xff", b"\x52\x00", b""))]
 )
 def test_a_file_that_is_not_maia_is_named(tmp_path, content):
     (tmp_path / "net.pb.gz").write_bytes(content)
     with pytest.raises(SparringError, match="not a Maia-1 network"):
-        open_model([tmp_path / "net.pb.gz"])
+        open_model([tmp_path / "net.pb.gz"], load_model)
 
 
 def test_balanced_accuracy_and_calibration_at_the_true_rate():

@@ -17,7 +17,7 @@ def test_a_profile_comes_back_as_notepad_saves_it(tmp_path):
         ("reaction = 0.3", "reaction: Extra inputs"),
         ("reaction_seconds = nan", "reaction_seconds"),
         ("[[orders]]\nseconds = 5", "orders.0.most: Field required"),
-        ("reaction_seconds = 0,3", "is not TOML"),
+        ("reaction_seconds = 0,3", "is not valid TOML"),
         ("", "sets no limit"),
     ],
 )
