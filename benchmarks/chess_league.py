@@ -20,7 +20,7 @@ from sparring.web.pages import WIDTH
 
 STEPS, GAMES = 300_000, 200
 ARMS = {
-    "league": ({"learner.kl_weight": 1, "learner.final_kl_weight": 1}, None),
+    "league": ({}, None),
     "league, weaker KL": ({"learner.kl_weight": 0.2, "learner.final_kl_weight": 0.2}, None),
     "league without KL": ({"learner.kl_weight": 0, "learner.final_kl_weight": 0}, None),
     "self-play from scratch": ({"league.main_exploiters": 0, "league.league_exploiters": 0}, "random"),

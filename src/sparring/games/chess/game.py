@@ -33,7 +33,7 @@ class Chess(Game):
             "learner": {
                 **{"batch": 512, "learning_rate": 2e-4, "final_learning_rate": 2e-5},
                 **{"trace_seconds": 4, "value_trace_seconds": 12},
-                **{"entropy_weight": 0, "final_entropy_weight": 0, "kl_weight": 0.2, "final_kl_weight": 0.2},
+                **{"entropy_weight": 0, "final_entropy_weight": 0, "kl_weight": 1, "final_kl_weight": 1},
             },
             "league": {"snapshots": 6, "exploiter_share": 0.1, "restart_from_main": 1, "choose": "last"},
             "measure": {"share": 0.02},
