@@ -61,7 +61,9 @@ def kills():
             (old, old_tensors), main = before, state.league.members["main"]
             is_continued = counts[:1] in ([], [old.steps]) and state.steps >= max([old.steps, *counts[:-1]])
             has_all = set(old.league.members) <= set(state.league.members) and state.games >= old.games
-            has_all &= set(old.league.payoffs.records["main"]) <= set(state.league.payoffs.records["main"])
+            # A live exploiter's payoffs are dropped whenever it restarts.
+            met = set(old.league.payoffs.records["main"]) & {member.name for member in old.league.frozen()}
+            has_all &= met <= set(state.league.payoffs.records["main"])
             whole += (
                 is_continued
                 and has_all
