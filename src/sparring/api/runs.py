@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
-
 from sparring.agents.agent import Agent
 from sparring.agents.storage import ready_to_learn, save_agent, with_coach
 from sparring.api.players import NASH, find_player
@@ -114,10 +112,8 @@ def train(
             save_marks(loaded, folder.path)
         if first:
             save_agent(first, loaded, folder.agent_folder(START))
-        # Events logged after the last save are replaced by the resumed run's.
-        with SummaryWriter(folder.tensorboard, purge_step=state.steps + 1) as board:
-            session = Session(loaded, folder, state, workers, opponents, board, on_progress)
-            carry_on(session, recorded, ray)
+        session = Session(loaded, folder, state, workers, opponents, on_progress)
+        carry_on(session, recorded, ray)
         agent = f"{NASH}{folder.path}" if state.recipe.league.choose == "nash" else str(folder.best_agent_folder())
         final = state.final = against_fixed_opponents(session, find_player(loaded, agent), final=True)
         folder.save(state)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from torch.utils.tensorboard import SummaryWriter
 
 from sparring.agents.network import Network
 from sparring.games.protocol import Game
@@ -13,6 +12,7 @@ from sparring.play.table import Player
 from sparring.training.awake import awake_seconds
 from sparring.training.blueprint import untrained
 from sparring.training.checkpoints import Tensors
+from sparring.training.curves import Curves
 from sparring.training.run_folder import RunFolder, RunState
 from sparring.training.stopping import SECONDS_BETWEEN_SAVES, StopRequests
 from sparring.training.workers import Workers
@@ -38,14 +38,13 @@ class Session:
         state: RunState,
         workers: Workers,
         opponents: Sequence[Player],
-        board: SummaryWriter,
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
         self.game, self.folder, self.state, self.workers, self.recipe = game, folder, state, workers, state.recipe
         self.random = np.random.default_rng([self.recipe.seed, state.steps])
         self.opponents = opponents  # The recipe's, which are only measured against.
         self.saved = folder.load_tensors(state)
-        self._board, self._on_progress = board, on_progress
+        self._curves, self._on_progress = Curves(folder.tensorboard, state.steps + 1), on_progress
         self._stops = StopRequests()
         self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
         self._ticked = 0.0
@@ -77,8 +76,7 @@ class Session:
         return untrained(self.game, self.state.architecture, self.recipe, bfloat16=self.workers.bfloat16)
 
     def log(self, group: str, figures: Mapping[str, float]) -> None:
-        for name, figure in figures.items():
-            self._board.add_scalar(f"{group}/{name}", figure, self.state.steps)
+        self._curves.add({f"{group}/{name}": float(figure) for name, figure in figures.items()}, self.state.steps)
 
     def announce(self, phase: str) -> None:
         state = self.state
@@ -108,4 +106,3 @@ class Session:
     def save(self, tensors: Tensors | None) -> None:
         self.folder.save(self.state, tensors)
         self._saved_at = self.state.seconds
-        self._board.flush()
