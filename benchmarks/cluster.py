@@ -9,6 +9,7 @@ import contextlib
 import functools
 import os
 import pickle
+import secrets
 import shutil
 import signal
 import subprocess
@@ -26,6 +27,12 @@ from sparring.cache import cache_folder
 HEAD, WORKER, PORT = "10.77.0.1", "10.77.0.2", 6379
 FOLDER = (RUNS / "cluster").resolve()
 LEDUC, STEPS = "openspiel:leduc_poker", {"openspiel:leduc_poker": 3_000_000, "microrts": 2_000_000}
+# Plain `ray start` looks for its own address by way of a public one, even when it has been told.
+RAY_COMMAND = """
+from ray._private import ray_constants, services
+from ray.scripts import scripts
+ray_constants.ENABLE_RAY_CLUSTER, services.get_node_ip_address = True, lambda _=None: "{address}"
+scripts.main()"""
 
 
 def shell(command):
@@ -43,7 +50,8 @@ def node(is_head):
             "RAY_health_check_period_ms": "1000",
             "RAY_health_check_timeout_ms": "2000",
         }
-        start = f"{Path(sys.executable).with_name('ray')} start --block --num-cpus 1 --num-gpus 0"
+        Path(home, "ray_command.py").write_text(RAY_COMMAND.format(address=HEAD if is_head else WORKER))
+        start = f"{sys.executable} ray_command.py start --block --num-cpus 1 --num-gpus 0"
         start += " --object-store-memory 500000000"
         if is_head:
             command = ["sh", "-c", f"{start} --head --node-ip-address {HEAD} --port {PORT} --include-dashboard false"]
@@ -184,7 +192,8 @@ def costs():
 
 if __name__ == "__main__":
     if "SPARRING_ISOLATED" not in os.environ:
-        os.environ["SPARRING_ISOLATED"] = "1"
+        os.environ |= {"SPARRING_ISOLATED": "1", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex()
         os.execvp("unshare", ["unshare", "--net", sys.executable, "-m", "benchmarks.cluster", *sys.argv[1:]])
     FOLDER.mkdir(parents=True, exist_ok=True)
     shell(f"ip link set lo up; ip link add br0 type bridge; ip addr add {HEAD}/24 dev br0; ip link set br0 up")
