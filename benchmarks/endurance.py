@@ -89,12 +89,13 @@ def large_league():
             shutil.copytree(source, folder.agent_folder(league.snapshot(league.members["main"]).name))
         folder.save(state)
         script = f"""
-import resource, sparring
+import re, sparring
 seen = []
 def note(progress):
     seen.extend([progress.steps_per_second] * (progress.phase == "league"))
 sparring.train("microrts", {str(path)!r}, settings={{"budget.steps": 2_500_000}}, on_progress=note)
-print([seen[-2], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024])"""
+# Not getrusage, whose peak includes the parent's.
+print([seen[-2], int(re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]) / 1024])"""
         speed, memory = json.loads(subprocess.check_output([sys.executable, "-c", script]))
         rows.append({"frozen_players": players, "steps_a_second": round(speed), "peak_mib": round(memory)})
         shutil.rmtree(path)
