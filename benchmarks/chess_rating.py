@@ -13,11 +13,11 @@ import numpy as np
 from benchmarks.chess_data import seats_of, training_games
 from benchmarks.common import mean_and_margin, write_table
 from sparring.api.chess_inputs import load_model
-from sparring.chess.review.rating import estimate_rating, evidence
+from sparring.chess.review.rating import estimate_rating, evidence, worth_of
 from sparring.games.chess.games import as_strings
 from sparring.training.threads import one_thread_each
 
-GAMES, FITTED_PLAYERS = 20, 160
+GAMES, FITTED_PLAYERS = 20, 500
 
 
 def twenty_games(name):
@@ -35,18 +35,18 @@ def fit(model):
     names, counts = np.unique(as_strings(training_games().headers["players"]), return_counts=True)
     names = sorted({name.decode() for name in names[counts >= GAMES]} - set(model.card.held_out_players))
     rows, ratings = [], []
-    for name in np.random.default_rng(0).choice(names, FITTED_PLAYERS, replace=False):
+    for name in np.random.default_rng(0).permutation(names)[:FITTED_PLAYERS]:
         games, plies, rating = twenty_games(name)
-        rows.append((evidence(model, games, plies), games.locate(plies)[0] % 2))
+        rows.append((evidence(model, games, plies), worth_of(games, plies), games.locate(plies)[0] % 2))
         ratings.append(rating)
-    ratings, means = np.array(ratings), np.array([[1, *found.mean(0)] for found, _ in rows])
+    ratings, means = np.array(ratings), np.array([[1, *np.average(found, 0, worth)] for found, worth, _ in rows])
     weights = np.linalg.lstsq(means, ratings)[0]
     # Least squares leans towards the mean. That is undone here, and done again for each number of moves.
     slope = np.polyfit(ratings, means @ weights, 1)[0]
     weights = weights / slope
     weights[0] += ratings.mean() - (means @ weights).mean()
-    halves = [(found[half == 0].mean(0) - found[half == 1].mean(0)) @ weights[1:] for found, half in rows]
-    moves = np.array([len(found) for found, _ in rows])
+    gaps = [np.average(found, 0, worth * odd) - np.average(found, 0, worth * (1 - odd)) for found, worth, odd in rows]
+    halves, moves = np.array(gaps) @ weights[1:], np.array([worth.sum() for _, worth, _ in rows])
     by_a_move = np.mean(np.square(halves) * moves / 4)
     by_style = np.mean((means @ weights - ratings) ** 2 - by_a_move / moves)
     print("weights", weights.round(), "usual", ratings.mean(), "spread", ratings.std())

@@ -63,9 +63,11 @@ def coach():
 
 
 def microrts():
-    settings = {"budget.steps": 2_500_000, "compute.threads": 1, "reward.weights.worker_built": 0.05}
+    settings = {"budget.steps": 6_000_000, "compute.threads": 1}
+    settings |= {"reward.weights.resource_returned": 0.1, "reward.weights.order": -0.01}
     run = sparring.train("microrts", FOLDER / "microrts", recipe="five", settings=settings).run
-    coached("five_microrts", "microrts", run, ["light_rush"], ["worker_built=0", "worker_built=3"])
+    orders = [f"{event}={times}" for event in ("resource_returned", "order") for times in (0, 3)]
+    coached("five_microrts", "microrts", run, ["worker_rush"], orders)
 
 
 def stepping():
