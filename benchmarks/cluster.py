@@ -89,15 +89,17 @@ def kill_tree(pid):
 
 def trained(game, engine, seed):
     settings = {"budget.steps": STEPS[game], "measure.share": 0, "league.snapshots": 6}
-    folder, ray = FOLDER / f"{game[-8:]}-{engine}-{seed}", f"{HEAD}:{PORT}" if engine == "two nodes" else None
+    settings |= {"compute.lag": int("lag" in engine)}
+    folder, ray = FOLDER / f"{game[-8:]}-{engine}-{seed}", f"{HEAD}:{PORT}" if "nodes" in engine else None
     report = sparring.train(game, folder, seed=seed, settings=settings, ray=ray)
     if game == LEDUC:
         return {"figure": report.exploitability}
-    return {"figure": sparring.match(game, folder, "champion", games=600).score}
+    return {"figure": sparring.match(game, folder, "worker_rush", games=600).score}
 
 
 def quality():
-    keys = [(game, engine, seed) for game in STEPS for engine in ("two nodes", "one process") for seed in range(2)]
+    engines = "one process", "two nodes", "two nodes with lag"
+    keys = [(game, engine, seed) for seed in range(3) for game in STEPS for engine in engines]
     with node(True), node(False):
         fill_table(
             "cluster_quality", {key: functools.partial(trained, *key) for key in keys}, ("game", "engine", "seed")

@@ -98,3 +98,13 @@ def test_each_opening_is_played_from_both_seats():
     fixtures = paired_fixtures(Player("a"), Player("b"), 5, np.random.default_rng(0))
     assert [fixture.seating[0].name for fixture in fixtures] == list("ababa")
     assert fixtures[0].seed == fixtures[1].seed != fixtures[2].seed == fixtures[3].seed
+
+
+def test_only_the_present_rollouts_opponents_are_looked_up():
+    """A cluster's worker is sent no others, though a draw serves several matches and may outlast its rollout."""
+    me = Valued()
+    actor, met = actor_for(load_game("openspiel:tic_tac_toe"), me, 64, 100), set()
+    for name in map(str, range(20)):
+        sent = {name: Player(name, RandomPolicy())}
+        met |= set(actor.roll(Lineup("me", me, {name: 1.0}, sent.__getitem__)).outcomes.opponent)
+    assert len(met) > 15

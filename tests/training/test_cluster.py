@@ -33,11 +33,14 @@ def meddle(progress):
         kill_one(kills.pop(min(kills)))
 
 settings = {"budget.steps": 150_000, "rollout.decisions": 2048, "league.league_exploiters": 0, "measure.share": 0}
+settings |= {"compute.lag": 1}
 run = sparring.train("python:sticks:Sticks", "run", settings=settings, ray="local", on_progress=meddle)
 board = EventAccumulator("run/tensorboard").Reload()
 workers, staleness = ([event.value for event in board.Scalars(f"main/{name}")] for name in ("workers", "staleness"))
 unrouted = int(dict(zip(*rows("snmp")[:2]))["OutNoRoutes"]) + int(dict(rows("snmp6"))["Ip6OutNoRoutes"])
 score = run.scores["random"]["score"]
+small = {"budget.steps": 5000, "compute.lag": 0, "league.main_exploiters": 0}
+sparring.train("python:sticks:Sticks", "a-second-cluster", settings=settings | small, ray="local")
 print(json.dumps([score, run.steps, workers, staleness, sorted(listening), unrouted, len(kills)]))
 """
 

@@ -109,7 +109,7 @@ class Actor:
         shape = agent.architecture
         asked = shape.condition_size if brief.pay.coach else shape.strategy_size if self._pursuit else 0
         self._vacant = np.arange(places)
-        self._drawn, self._to_serve = "", 0  # The latest draw, and how many more matches it serves.
+        self._drawn, self._to_serve = Player(""), 0  # The latest draw, and how many more matches it serves.
         self._opponents, self._own_side = np.full(places, "", object), np.zeros(places, int)
         self._open = np.full((places, spec.seats), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)
@@ -161,17 +161,20 @@ class Actor:
     def _fill_vacancies(self, own: Player, odds: dict[str, float], player_of: Callable[[str], Player]) -> None:
         vacant = self._vacant
         while len(vacant):
+            name = self._drawn.name
             if not self._to_serve:
-                self._drawn = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
+                name = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
                 self._to_serve = -(-self._brief.places // _DRAWS_IN_PLAY)
+            if name in odds:  # A draw can outlast its rollout, and only this rollout's players can be looked up.
+                self._drawn = own if name == own.name else player_of(name)._replace(name=name)
             places, vacant = vacant[: self._to_serve], vacant[self._to_serve :]
             self._to_serve -= len(places)
-            opponent = own if self._drawn == own.name else player_of(self._drawn).drawn(1, self._random)[0]
+            opponent = own if name == own.name else self._drawn.drawn(1, self._random)[0]
             seeds, sides = np.divmod(self._random.integers(1 << 62, size=len(places)), 2)
             for side, players in enumerate([(own, opponent), (opponent, own)]):
                 if (chosen := sides == side).any():
                     self._table.seat(places[chosen], seeds[chosen], players)
-            self._opponents[places], self._own_side[places] = self._drawn, sides
+            self._opponents[places], self._own_side[places] = name, sides
             self._clock[places] = self._views[places] = 0
             self._ledger.begin(places)
             if self._pursuit:

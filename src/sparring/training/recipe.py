@@ -22,7 +22,7 @@ class Compute(Settings):
     threads: Annotated[int, Field(ge=1, le=256)] | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    lag: Annotated[int, Field(ge=0, le=1)] = 1
+    lag: Annotated[int, Field(ge=0, le=1)] = 0
 
 
 class NetworkSettings(Settings):

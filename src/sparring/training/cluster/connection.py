@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import re
+import secrets
 import site
 import socket
 import sys
@@ -40,6 +41,12 @@ def connected(address: str) -> Iterator[None]:
             yield
         finally:
             sys.modules["ray"].shutdown()
+            _forget_the_token()
+
+
+def _forget_the_token() -> None:
+    """Ray keeps the first that it reads, which the next cluster would not accept."""
+    sys.modules["ray._raylet"].AuthenticationTokenLoader.instance().reset_cache()
 
 
 def _start(home: Path) -> None:
@@ -49,12 +56,14 @@ def _start(home: Path) -> None:
     moved |= {"NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR") or str(cache_folder())}
     # The first keeps Ray from swapping loopback for the outward address, which it finds by way of a public one.
     settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
+    settings |= {"RAY_AUTH_TOKEN": secrets.token_hex()}
     with mock.patch.dict(os.environ, _QUIET | moved | settings):
         import ray
         import torch
         from ray._private import ray_constants
 
-        # Ray reads that setting on import, which the caller may have done already.
+        _forget_the_token()
+        # Ray reads the first setting on import, which the caller may have done already.
         with mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
             ray.init(
                 LOCAL,

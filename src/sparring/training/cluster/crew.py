@@ -25,7 +25,7 @@ from sparring.play.rollout import Outcomes
 from sparring.play.table import Player
 from sparring.training.cluster.host import LearnerHost
 from sparring.training.cluster.parcels import GameParcel
-from sparring.training.cluster.pool import Handle, Pool, live_nodes, raise_if_ours
+from sparring.training.cluster.pool import Handle, Pool, actor_of, live_nodes, raise_if_ours
 from sparring.training.cluster.worker import Order
 from sparring.training.crew import Arrays, Update
 from sparring.training.recipe import Recipe
@@ -83,10 +83,10 @@ class ClusterCrew:
         here, nodes = ray.get_runtime_context().get_node_id(), live_nodes()
         gpus = int(sum(node["Resources"].get("GPU", 0) for node in nodes)) * (self._recipe.compute.device != "cpu")
         if gpus:
-            return ray.remote(LearnerHost).options(num_cpus=0, num_gpus=1 / math.ceil(len(self._names) / gpus)).remote()
+            return actor_of(LearnerHost, num_cpus=0, num_gpus=1 / math.ceil(len(self._names) / gpus)).remote()
         places = [here, *(node["NodeID"] for node in nodes if node["NodeID"] != here and node["Resources"].get("CPU"))]
         place = NodeAffinitySchedulingStrategy(places[self._names.index(name) % len(places)], soft=True)
-        return ray.remote(LearnerHost).options(num_cpus=0, scheduling_strategy=place).remote()
+        return actor_of(LearnerHost, num_cpus=0, scheduling_strategy=place).remote()
 
     def _ask(self, name: str, method: str, *arguments: Any) -> Any:
         """A learner that has died starts again elsewhere, with its newest weights and its last saved moments."""
@@ -147,20 +147,18 @@ class ClusterCrew:
         return None if name is None else self._running.pop(name).result()
 
     def _improve(self, post: _Post, order: Callable[[], Ordered], progress: float) -> Update | None:
-        rollouts, news = list[ray.ObjectRef](), []
-        while not rollouts:
-            if self._closed.is_set():
-                return None
-            ordered, post.ahead = post.ahead or order(), []
-            for worker, experience, told in ordered:
-                try:
-                    news.append(ray.get(told))
-                    rollouts.append(experience)
-                except RayError as error:
-                    raise_if_ours(error)
-                    self._pool.lose(worker)
+        ordered = post.ahead or order()
         # The workers play on with the present weights, so that what they gather is one update old and no more.
         post.ahead = order() if self._recipe.compute.lag else []
+        rollouts, news = [experience for _, experience, _ in ordered], []
         steps, figures, post.agent, post.version = self._ask(post.role.name, "learn", rollouts, progress)
+        for worker, _, told in ordered:
+            try:
+                news.append(ray.get(told))
+            except RayError as error:
+                raise_if_ours(error)
+                self._pool.lose(worker)
+        if not news:
+            return None
         outcomes, seconds = zip(*news, strict=True)
         return Update(post.role.name, steps, sum(seconds), Outcomes.joined(outcomes), figures | {"workers": len(news)})

@@ -20,6 +20,11 @@ _SECONDS_BETWEEN_LOOKS = 1.0
 _log = logging.getLogger(__name__)
 
 
+def actor_of(kind: type, **options: Any) -> Any:
+    """Without the record of every call that Ray would keep for its dashboard."""
+    return ray.remote(kind).options(enable_task_events=False, **options)
+
+
 def live_nodes() -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"]]
 
@@ -82,8 +87,6 @@ class Pool:
             for _ in range(
                 min(int(node["Resources"].get("CPU", 0)) - busy[node["NodeID"]], self._most - len(self._nodes))
             ):
-                worker = (
-                    ray.remote(RolloutWorker).options(num_cpus=1, scheduling_strategy=place).remote(next(self._numbers))
-                )
+                worker = actor_of(RolloutWorker, num_cpus=1, scheduling_strategy=place).remote(next(self._numbers))
                 self._nodes[worker] = node["NodeID"]
-                self._preparing[worker.prepare.remote(*self._preparation)] = worker  # type: ignore[attr-defined]
+                self._preparing[worker.prepare.remote(*self._preparation)] = worker
