@@ -142,7 +142,7 @@ def throughput():
         report = sparring.train(game, folder, minutes=0.3, demos=[], settings=settings, ray=ray)
         return round(report.steps / report.seconds)
 
-    rows = [{"game": game, "one_process": speed(game, None), "ray": speed(game, "local")} for game in STEPS]
+    rows = [{"game": game, "one_process": speed(game, None), "ray": speed(game, "local")} for game in [*STEPS] * 2]
     write_table("cluster_throughput", [row | {"ratio": round(row["ray"] / row["one_process"], 2)} for row in rows])
 
 
