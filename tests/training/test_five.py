@@ -6,7 +6,8 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sparring
-from sparring.agents.storage import load_agent
+from sparring.agents.coaching import CoachShape
+from sparring.agents.storage import load_agent, with_coach
 from sparring.errors import SparringError
 from sparring.games.random_play import Survey
 from sparring.games.registry import load_game
@@ -103,6 +104,22 @@ def test_a_champion_without_a_coach_can_be_given_one(tmp_path):
     }
     sparring.train("microrts", tmp_path, start="champion", demos=[], settings=settings)
     assert sparring.match("microrts", tmp_path, "worker_rush", games=20, coach="value_built=0").score > 0.8
+
+
+def test_a_new_coach_keeps_what_was_learned_of_the_old_ones_events(run):
+    agent = load_agent(Path(run.agent), load_game(FAIR).spec)
+    plum, pear = with_coach(agent, CoachShape(events=("plum", "pear"), most=3)).weights["condition"]
+    assert not plum.any() and pear.any() and (pear == agent.weights["condition"][1]).all()
+
+
+def test_the_mobas_champion_beats_the_scripted_team_and_obeys_its_coach():
+    def a_minute(event, times):
+        found = sparring.match("moba", "champion", "scripted", games=200, coach={event: times})
+        return 60 * found.events["a"][event] / found.game_seconds
+
+    assert sparring.match("moba", "champion", "scripted", games=200).score >= 0.8
+    assert a_minute("last_hit", 3) >= 1.3 * a_minute("last_hit", 0)
+    assert a_minute("death", 3) <= 0.7 * a_minute("death", 0)
 
 
 def test_the_win_head_learns_the_outcome_whatever_is_rewarded(run):

@@ -101,10 +101,13 @@ def ready_to_learn(agent: Agent) -> Agent:
 
 
 def with_coach(agent: Agent, coach: CoachShape) -> Agent:
-    """The same policy, with inputs for a coach whom it does not yet heed."""
-    asked = agent.weights.get("condition", np.zeros((0, agent.architecture.hidden[0])))
-    weights = agent.weights | {"condition": np.pad(asked, [(0, len(coach.events)), (0, 0)])}
-    return new_agent(agent.architecture.model_copy(update={"coach": coach}), weights)
+    """The same policy, with inputs for this coach. It does not yet heed the events that are new to it."""
+    shape = agent.architecture
+    silent = np.zeros(shape.hidden[0], np.float32)
+    asked = list(agent.weights.get("condition", ()))
+    heeded = dict(zip(shape.coach.events if shape.coach else (), asked[shape.strategy_size :], strict=True))
+    condition = np.stack([*asked[: shape.strategy_size], *(heeded.get(event, silent) for event in coach.events)])
+    return new_agent(shape.model_copy(update={"coach": coach}), agent.weights | {"condition": condition})
 
 
 def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:

@@ -140,7 +140,7 @@ def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
         raise SparringError(f"Training can start only from one trained agent, and {name} is not one.")
     if agent.architecture.chess:
         state.architecture = agent.architecture
-    if state.architecture.coach and not agent.architecture.coach:
+    if state.architecture.coach:
         agent = with_coach(agent, state.architecture.coach)
     if agent.architecture != state.architecture:
         raise SparringError(f"The network of {name} is not this recipe's. Give the recipe that it was trained with.")

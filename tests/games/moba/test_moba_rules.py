@@ -64,7 +64,15 @@ def test_a_last_hit_pays_gold_and_experience():
     duel.put(0, HERO, 0)
     duel.put(1, CREEP, 300, health=45)  # The weakest blow is 90% of 50.
     duel.play().play(c.ATTACK_PREY)
-    assert [duel.count(0, event) for event in ("last_hit", "gold", "experience")] == [1, 40 + 2, 60]
+    assert [duel.count(0, event) for event in ("last_hit", "gold", "experience", "early_blow")] == [1, 40 + 2, 60, 0]
+
+
+def test_a_blow_that_is_too_weak_to_kill_a_creep_is_early():
+    duel = Duel(t.ARCHER)
+    duel.put(0, HERO, 0)
+    duel.put(1, CREEP, 300, health=56)  # The strongest blow is 110% of 50.
+    duel.play().play(c.ATTACK_PREY)
+    assert [duel.count(0, "early_blow"), duel.count(0, "last_hit"), duel.count(1, "early_blow")] == [1, 0, 0]
 
 
 def test_a_deny_takes_the_gold_and_half_the_experience_away():

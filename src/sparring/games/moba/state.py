@@ -19,10 +19,10 @@ VACANT, STARTED, RUNNING = range(3)
 IDLE, WALK, STRIKE, DENY, CAST = range(5)  # Orders.
 EVENTS = (
     *("last_hit", "deny", "kill", "death", "hero_damage", "damage_taken", "building_damage", "tower"),
-    *("experience", "gold", "item", "relic", "ability", "order", "out_of_lane"),
+    *("experience", "gold", "item", "relic", "ability", "order", "out_of_lane", "early_blow"),
 )
 LAST_HIT, DENIED, KILL, DEATH, HERO_DAMAGE, DAMAGE_TAKEN, BUILDING_DAMAGE, TOWER_FELLED = range(8)
-EXPERIENCE, GOLD, ITEM_BOUGHT, RELIC_BOUGHT, ABILITY_USED, ORDER_GIVEN, OUT_OF_LANE = range(8, len(EVENTS))
+EXPERIENCE, GOLD, ITEM_BOUGHT, RELIC_BOUGHT, ABILITY_USED, ORDER_GIVEN, OUT_OF_LANE, EARLY_BLOW = range(8, len(EVENTS))
 
 # What a hero can aim at, nearest or weakest first: see `choices`.
 FOES, PREY, STRAGGLERS = t.MOST_HEROES, 3, 2
