@@ -127,7 +127,7 @@ def failure():
                 stage[0] = 2
                 worker.enter_context(node(False))
 
-        settings = {"budget.steps": 2 * STEPS[LEDUC], "measure.share": 0}
+        settings = {"budget.steps": 2 * STEPS[LEDUC], "measure.share": 0, "compute.lag": 0}
         found = sparring.train(LEDUC, folder, settings=settings, ray=f"{HEAD}:{PORT}", on_progress=meddle)
     workers = [event.value for event in EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("main/workers")]
     row = {"workers": " ".join(f"{n:g}" for at, n in enumerate(workers) if at == 0 or n != workers[at - 1])}

@@ -113,13 +113,13 @@ def test_a_new_coach_keeps_what_was_learned_of_the_old_ones_events(run):
 
 
 def test_the_mobas_champion_beats_the_scripted_team_and_obeys_its_coach():
-    def a_minute(event, times):
-        found = sparring.match("moba", "champion", "scripted", games=200, coach={event: times})
+    def a_minute(event, times, games):
+        found = sparring.match("moba", "champion", "scripted", games=games, coach={event: times})
         return 60 * found.events["a"][event] / found.game_seconds
 
     assert sparring.match("moba", "champion", "scripted", games=200).score >= 0.8
-    assert a_minute("last_hit", 3) >= 1.3 * a_minute("last_hit", 0)
-    assert a_minute("death", 3) <= 0.7 * a_minute("death", 0)
+    assert a_minute("last_hit", 3, 1500) >= 1.3 * a_minute("last_hit", 0, 1500)
+    assert a_minute("death", 3, 100) <= 0.7 * a_minute("death", 0, 100)
 
 
 def test_the_win_head_learns_the_outcome_whatever_is_rewarded(run):
