@@ -17,6 +17,10 @@ Model = TypeVar("Model", bound=BaseModel)
 PARTIAL_SUFFIX = ".partial"
 
 
+def cannot_write(path: Path, error: OSError) -> SparringError:
+    return SparringError(f"Cannot write {path}: {error.strerror or error}.")
+
+
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
@@ -28,7 +32,7 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     except OSError as error:
         with contextlib.suppress(OSError):
             partial.unlink()
-        raise SparringError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise cannot_write(path, error) from error
 
 
 def read_toml(path: Path, most_bytes: int) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from sparring.errors import SparringError
+from sparring.records.files import cannot_write
 
 
 class Curves:
@@ -30,4 +30,4 @@ class Curves:
             with self._path.open("ab") as file:
                 RecordWriter(file).write(Event(wall_time=time.time(), step=step, **content).SerializeToString())
         except OSError as error:
-            raise SparringError(f"Cannot write {self._path}: {error.strerror or error}.") from error
+            raise cannot_write(self._path, error) from error
