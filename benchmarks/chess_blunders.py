@@ -11,16 +11,16 @@ from sklearn.ensemble import RandomForestClassifier
 
 from benchmarks.chess_data import TRAIN, ask, scored_games
 from benchmarks.common import fill_table, save_figure, write_table
-from sparring.agents.chess.conditions import conditions_at
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.predictions import batches_of
-from sparring.chess.blunder_scores import balanced, foresight, trap_foresight
-from sparring.games.chess.blunders import blundered
-from sparring.games.chess.leela_inputs import input_planes
-from sparring.games.chess.protocol import is_considered
-from sparring.training.chess.selection import read_curriculum
-from sparring.training.chess.settings import Selection
-from sparring.web import chess_plots
+from sparring.chess.model.conditions import conditions_at
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.predictions import batches_of
+from sparring.chess.pages import score_plots as chess_plots
+from sparring.chess.rules.blunders import blundered
+from sparring.chess.rules.leela_inputs import input_planes
+from sparring.chess.rules.protocol import is_considered
+from sparring.chess.scoring.blunder_scores import balanced, foresight, trap_foresight
+from sparring.chess.training.selection import read_curriculum
+from sparring.chess.training.settings import Selection
 
 FOREST_BLUNDERS, TREES = 100_000, 100
 

@@ -6,12 +6,12 @@ import functools
 import numpy as np
 
 from benchmarks.common import OUTSIDE_DATA
-from sparring.agents.chess.predictions import Guesses, batches_of, joined
-from sparring.chess.sample import Sample, sample_of
-from sparring.games.chess.games import Games, as_strings
-from sparring.games.chess.pgn import Reader
-from sparring.games.chess.pgn_files import zstd
-from sparring.training.threads import Threads
+from sparring.chess.model.predictions import Guesses, batches_of, joined
+from sparring.chess.rules.games import Games, as_strings
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.pgn_files import zstd
+from sparring.chess.scoring.sample import Sample, sample_of
+from sparring.runtime.threads import Threads
 
 DATA = OUTSIDE_DATA / "chess"
 TRAIN, TEST, MAIA = DATA / "games/train.pgn.zst", DATA / "games/test.pgn.zst", DATA / "maia1"

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 import sparring
 from benchmarks.chess_data import ask, reference
 from benchmarks.common import RUNS, fill_table, read_table, save_figure
-from sparring.api.chess_inputs import load_model
-from sparring.chess.matching import matching
+from sparring.chess.commands.inputs import load_model
+from sparring.chess.scoring.matching import matching
 from sparring.web.pages import WIDTH
 
 STEPS, GAMES = 300_000, 200

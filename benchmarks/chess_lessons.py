@@ -17,16 +17,16 @@ import numpy as np
 
 from benchmarks.chess_data import TEST, scored_games, training_games
 from benchmarks.common import write_table
-from sparring.agents.chess.conditions import BASE, RATING, conditions_at
-from sparring.agents.chess.predictions import batches_of
-from sparring.api.chess_inputs import load_model
-from sparring.cache import cache_folder
+from sparring.chess.commands.inputs import load_model
+from sparring.chess.model.conditions import BASE, RATING, conditions_at
+from sparring.chess.model.predictions import batches_of
 from sparring.chess.review.mistakes import mistakes_in
-from sparring.games.chess.blunders import BLUNDER, chances
-from sparring.games.chess.pgn_files import zstd
-from sparring.games.chess.positions import positions_at
+from sparring.chess.rules.blunders import BLUNDER, chances
+from sparring.chess.rules.pgn_files import zstd
+from sparring.chess.rules.positions import positions_at
+from sparring.core.cache import cache_folder
 from sparring.measure.scores import Z_95, clustered_mean, wilson_interval
-from sparring.training.threads import one_thread_each
+from sparring.runtime.threads import one_thread_each
 
 POSITIONS, OUTGROWN = 20_000, 0.8
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from benchmarks.chess_data import ask, reference
 from benchmarks.common import fill_table, save_figure, write_table
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.predictions import Guesses
-from sparring.chess.contestants import open_engine
-from sparring.chess.matching import by_bin, summary
-from sparring.games.chess.notation import legal_after
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.predictions import Guesses
+from sparring.chess.pages import score_plots as chess_plots
+from sparring.chess.rules.notation import legal_after
+from sparring.chess.scoring.contestants import open_engine
+from sparring.chess.scoring.matching import by_bin, summary
 from sparring.measure.scores import Z_95, clustered_mean
-from sparring.web import chess_plots
 
 DEPTHS, STOCKFISH_PER_BIN = range(1, 16, 2), 400
 TOLD = range(800, 2300, 100)

@@ -24,8 +24,8 @@ from benchmarks.common import fill_table, write_table
 from sparring.chess.boards import board_at
 from sparring.chess.engines import stockfish as stockfish_path
 from sparring.chess.review.judge import Judge
-from sparring.games.chess.blunders import BLUNDER, win_probability
-from sparring.games.chess.games import is_bullet
+from sparring.chess.rules.blunders import BLUNDER, win_probability
+from sparring.chess.rules.games import is_bullet
 from sparring.measure.scores import Z_95, clustered_mean, summarise
 
 RATINGS, NODES, GAMES = (1100, 1300, 1500, 1700, 1900), 3000, 120

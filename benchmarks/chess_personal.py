@@ -13,10 +13,10 @@ import numpy as np
 import sparring
 from benchmarks.chess_data import TRAIN, ask, scored_games, seats_of, training_games
 from benchmarks.common import RUNS, fill_table
-from sparring.api.chess_inputs import load_model
 from sparring.chess.boards import board_at
-from sparring.games.chess.games import as_strings
-from sparring.games.chess.protocol import OPENING_PLIES
+from sparring.chess.commands.inputs import load_model
+from sparring.chess.rules.games import as_strings
+from sparring.chess.rules.protocol import OPENING_PLIES
 from sparring.measure.scores import Z_95, clustered_mean
 
 STEPS, MOST_TEST_GAMES = 300_000, 300

@@ -12,10 +12,10 @@ import numpy as np
 
 from benchmarks.chess_data import seats_of, training_games
 from benchmarks.common import mean_and_margin, write_table
-from sparring.api.chess_inputs import load_model
+from sparring.chess.commands.inputs import load_model
 from sparring.chess.review.rating import estimate_rating, evidence, worth_of
-from sparring.games.chess.games import as_strings
-from sparring.training.threads import one_thread_each
+from sparring.chess.rules.games import as_strings
+from sparring.runtime.threads import one_thread_each
 
 GAMES, FITTED_PLAYERS = 20, 500
 

@@ -15,18 +15,18 @@ import numpy as np
 
 from benchmarks.chess_data import MAIA, TEST, reference
 from benchmarks.common import machine, mean_and_margin, write_table
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.predictions import batches_of
-from sparring.chess.maia import Maia
-from sparring.games.chess.pgn import Reader
-from sparring.games.chess.pgn_files import zstd
-from sparring.games.chess.positions import positions_at
-from sparring.training.threads import one_thread_each
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.predictions import batches_of
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.pgn_files import zstd
+from sparring.chess.rules.positions import positions_at
+from sparring.chess.scoring.maia import Maia
+from sparring.runtime.threads import one_thread_each
 
 ROUNDS, POSITIONS, PEER_GAMES = 5, 4096, 300
 PEAK_MEMORY = """
 import sys, numpy, pathlib
-from sparring.games.chess.sampling import sample_games
+from sparring.chess.rules.sampling import sample_games
 sample_games([pathlib.Path(sys.argv[1])], 1000, lambda h: 0 * h["plies"], numpy.random.default_rng(0), lambda _: None)
 print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """

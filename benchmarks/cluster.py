@@ -22,7 +22,7 @@ import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, write_table
-from sparring.cache import cache_folder
+from sparring.core.cache import cache_folder
 
 HEAD, WORKER, PORT = "10.77.0.1", "10.77.0.2", 6379
 FOLDER = (RUNS / "cluster").resolve()
@@ -110,8 +110,8 @@ def failure():
     """The worker node, which also holds a learner, is killed; later another joins."""
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    from sparring.training.league_training import LeagueTraining
-    from sparring.training.run_folder import RunFolder
+    from sparring.runs.league_training import LeagueTraining
+    from sparring.runs.run_folder import RunFolder
 
     shutil.rmtree(folder := FOLDER / "failure", ignore_errors=True)
     reported, report, stage = [], LeagueTraining._report, [0]
@@ -150,13 +150,13 @@ def costs():
     """Of one core, in microRTS: playing and learning a decision, and the driver's part in one order to a worker."""
     from sparring.agents.storage import find_champion, load_agent
     from sparring.games.registry import load_game
+    from sparring.learning.learner import Learner
+    from sparring.learning.roles import Role, brief_for
     from sparring.play.rollout import Actor, Lineup
     from sparring.play.table import Player
-    from sparring.training.cluster.connection import connected
-    from sparring.training.defaults import new_recipe
-    from sparring.training.learner import Learner
-    from sparring.training.roles import Role, brief_for
-    from sparring.training.workers import Workers
+    from sparring.runs.defaults import new_recipe
+    from sparring.runtime.cluster.connection import connected
+    from sparring.runtime.workers import Workers
 
     def seconds(work, times):
         work()
@@ -176,9 +176,9 @@ def costs():
     with connected("local"):
         import ray
 
-        from sparring.training.cluster.parcels import GameParcel
-        from sparring.training.cluster.pool import Pool
-        from sparring.training.cluster.worker import Order
+        from sparring.runtime.cluster.parcels import GameParcel
+        from sparring.runtime.cluster.pool import Pool
+        from sparring.runtime.cluster.worker import Order
 
         brief = brief_for(role, game, recipe, 128)
         pool = Pool(1, GameParcel.of(game), agent, brief)

@@ -11,9 +11,9 @@ import typing
 
 import sparring
 from benchmarks.common import RUNS, fill_table
-from sparring.games.protocol import Kind
+from sparring.core.game_settings import GameSettings
+from sparring.core.protocol import Kind
 from sparring.games.registry import load_game
-from sparring.games.settings import GameSettings
 
 KINDS, SEEDS, GAMES = typing.get_args(Kind), (1, 2), 400
 EXACT = {

@@ -19,10 +19,10 @@ import numpy as np
 import sparring
 from benchmarks.common import RUNS, write_table
 from sparring.agents.storage import load_agent
-from sparring.api import runs
 from sparring.games.registry import load_game
-from sparring.training import session
-from sparring.training.run_folder import RunFolder
+from sparring.runs import session
+from sparring.runs import train as runs
+from sparring.runs.run_folder import RunFolder
 
 GAME, FOLDER = "openspiel:kuhn_poker", RUNS / "endurance"
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.common import machine, write_table
 from benchmarks.java_client import ACTION_PARTS, SharedMemoryClient
-from sparring.games.protocol import Options
+from sparring.core.protocol import Options
 from sparring.games.registry import load_game
 
 REPEATS = 5

@@ -14,11 +14,11 @@ import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, write_table
-from sparring.api.players import find_players, load_game_for
 from sparring.games.moba.matches import MobaMatches
 from sparring.games.pettingzoo.episodes import ParallelEpisode
 from sparring.measure.scores import Z_95, wilson_interval
 from sparring.play.contest import paired_fixtures, play_contest
+from sparring.runs.players import find_players, load_game_for
 
 FOLDER = RUNS / "five"
 BATTLE = "pettingzoo:magent2.environments.battle_v4(map_size=16)"

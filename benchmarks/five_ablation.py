@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 import sparring
 from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table, save_figure
 from sparring.agents.policy import Policy
-from sparring.api.players import find_player, load_game_for
 from sparring.games.moba import choices, tables
 from sparring.games.moba.game import Moba
 from sparring.play.contest import paired_fixtures, play_contest
+from sparring.runs.players import find_player, load_game_for
 
 STEPS, SEEDS, SNAPSHOTS, GAMES = 3_000_000, (0, 1, 2), 6, 100
 WEIGHTS = Moba("1v1").recipe_defaults["reward"]["weights"]

@@ -12,14 +12,14 @@ import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table, write_table
-from sparring.api.players import find_player
 from sparring.games.registry import load_game
 from sparring.league.standings import panel
 from sparring.measure.exploitability import expected_winnings, exploitability
 from sparring.measure.nash import nash_mixture
 from sparring.measure.ratings import fit_ratings
-from sparring.training.run_folder import RunFolder
-from sparring.training.tournament import exact_plan
+from sparring.runs.players import find_player
+from sparring.runs.run_folder import RunFolder
+from sparring.runs.tournament import exact_plan
 
 GAME, FOLDER, STEPS, SEEDS = "openspiel:leduc_poker", RUNS / "leduc", 4_000_000, range(1, 6)
 TUNING_SEED, ENTROPIES = 0, (0.03, 0.1, 0.2, 0.4)

@@ -18,11 +18,11 @@ from matplotlib.figure import Figure
 import sparring
 from benchmarks.common import RUNS, fill_table
 from benchmarks.strength import CHAMPIONS, LARGE, MATCH_SEED, SMALL
+from sparring.core.limits import Camera, Limits, OrderCap, as_toml
 from sparring.games.microrts.java.runtime import find_jar
 from sparring.games.registry import load_game
 from sparring.measure.scores import wilson_interval
-from sparring.records.limits import Camera, Limits, OrderCap, as_toml
-from sparring.training.run_folder import RunFolder
+from sparring.runs.run_folder import RunFolder
 from sparring.web.pages import STYLE
 
 FOLDER = RUNS / "limited"

@@ -20,8 +20,8 @@ from unittest import mock
 
 import sparring
 from benchmarks.common import OUTSIDE_DATA, write_table
+from sparring.chess.rules.pgn_files import zstd
 from sparring.cli import main, play
-from sparring.games.chess.pgn_files import zstd
 
 ROOT, DATA = Path(__file__).parents[1], OUTSIDE_DATA.resolve()
 SMALL = "--set rollout.decisions=512 --set league.snapshots=1 --set measure.share=0 --set rollout.matches=16"

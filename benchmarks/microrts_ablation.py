@@ -14,17 +14,17 @@ import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, mean_and_margin, read_table, write_table
-from sparring.api.exploits import EXPLOITING
-from sparring.api.players import find_player
 from sparring.games.registry import load_game
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings
-from sparring.training.best_response import train_best_response
-from sparring.training.defaults import new_recipe
-from sparring.training.run_folder import RunFolder
-from sparring.training.threads import Threads
-from sparring.training.tournament import Tournament, round_robin
-from sparring.training.workers import Workers
+from sparring.runs.best_response import train_best_response
+from sparring.runs.defaults import new_recipe
+from sparring.runs.exploit import EXPLOITING
+from sparring.runs.players import find_player
+from sparring.runs.run_folder import RunFolder
+from sparring.runs.tournament import Tournament, round_robin
+from sparring.runtime.threads import Threads
+from sparring.runtime.workers import Workers
 
 GAME, FOLDER, SEEDS = "microrts:8x8", RUNS / "ablation", (1, 2, 3)
 RUN = {"budget.steps": 11_000_000, "imitation.share": 0.27, "compute.threads": 1, "measure.share": 0}

@@ -5,7 +5,7 @@ Usage: python -m benchmarks.record_demos MAP FOLDER
 
 import sys
 
-from sparring.api.matches import match
+from sparring.runs.match import match
 
 MAYARI, COAC = "java:mayari", "java:coacAI"
 WORKER, LIGHT, HEAVY, RANGED = (f"java:{kind}RushAI" for kind in ("worker", "light", "heavy", "ranged"))

@@ -16,19 +16,19 @@ from scipy import stats
 
 from benchmarks.common import OUTSIDE_DATA
 from benchmarks.replay_claims import claims
-from sparring.errors import SparringError
-from sparring.measure.actions import pace, people
-from sparring.measure.actions.conduct import Conduct, conducts_of
-from sparring.measure.actions.fights import FightRule
-from sparring.measure.actions.limits import fit_limits, is_sample_of_people
-from sparring.measure.actions.summary import Method, summarise_game
-from sparring.measure.actions.tells import TELLS
+from sparring.audit.measures import pace, people
+from sparring.audit.measures.conduct import Conduct, conducts_of
+from sparring.audit.measures.fights import FightRule
+from sparring.audit.measures.limits import fit_limits, is_sample_of_people
+from sparring.audit.measures.summary import Method, summarise_game
+from sparring.audit.measures.tells import TELLS
+from sparring.audit.page import PLOTTED
+from sparring.audit.plots import distributions
+from sparring.audit.starcraft.players import LEAGUES
+from sparring.audit.starcraft.replay import SCREEN, read_replay
+from sparring.core.errors import SparringError
+from sparring.core.limits import PROFILES, as_toml
 from sparring.measure.scores import wilson_interval
-from sparring.records.limits import PROFILES, as_toml
-from sparring.starcraft.players import LEAGUES
-from sparring.starcraft.replay import SCREEN, read_replay
-from sparring.web.audit_plots import distributions
-from sparring.web.audit_report import PLOTTED
 from sparring.web.pages import STYLE
 
 DATA = OUTSIDE_DATA / "sc2"

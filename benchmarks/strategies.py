@@ -13,8 +13,8 @@ import numpy as np
 import sparring
 from benchmarks.common import RUNS, fill_table
 from sparring.agents.strategy import order_built
+from sparring.core.recording import read_recording
 from sparring.games.registry import load_game
-from sparring.records.recording import read_recording
 
 GAME, OPPONENT, GAMES = "microrts:16x16", "light_rush", 100
 RECIPES = {

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import sparring
 from benchmarks.common import read_table, write_table
-from sparring.training.run_folder import RunFolder
+from sparring.runs.run_folder import RunFolder
 
 FOLDER = Path("runs/strength")
 CHAMPIONS = Path("src/sparring/agents/champions")

@@ -6,9 +6,9 @@ import chess
 import chess.pgn
 import numpy as np
 
-from sparring.games.chess.games import Games
-from sparring.games.chess.notation import as_uci
-from sparring.games.chess.pgn import Reader
+from sparring.chess.rules.games import Games
+from sparring.chess.rules.notation import as_uci
+from sparring.chess.rules.pgn import Reader
 
 KIWIPETE = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1"
 PROMOTIONS = "r3k2r/Pppp1ppp/1b3nbN/nP6/BBP1P3/q4N2/Pp1P2PP/R2Q1RK1 w kq - 0 1"

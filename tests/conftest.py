@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 from sparring.games.microrts.java.bots import check_bot
 from sparring.games.microrts.java.runtime import find_jar
 from sparring.games.registry import load_game

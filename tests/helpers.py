@@ -1,12 +1,12 @@
 import numpy as np
 
 from sparring.agents.architecture import Architecture
-from sparring.agents.network import Network
 from sparring.agents.policy import Choices, Turn
 from sparring.agents.storage import new_agent
+from sparring.core.protocol import GameSpec, Step
 from sparring.games.microrts.maps import Map, Placement
 from sparring.games.microrts.rules import Rules
-from sparring.games.protocol import GameSpec, Step
+from sparring.models.network import Network
 
 TINY = {
     "budget.steps": 60_000,

@@ -9,9 +9,9 @@ import typer
 
 from benchmarks.manual import commands_in
 from sparring.cli.main import app
-from sparring.records.limits import Limits
-from sparring.training.recipe import Recipe
-from sparring.training.recipe_files import flatten, resolve_recipe
+from sparring.core.limits import Limits
+from sparring.runs.recipe import Recipe
+from sparring.runs.recipe_files import flatten, resolve_recipe
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -19,7 +19,7 @@ def test_the_wheel_has_every_model_page_and_table_and_runs_outside_the_checkout(
 
 
 def test_where_there_is_no_cache_to_write_to_it_uses_a_temporary_one(tmp_path, monkeypatch):
-    from sparring import cache
+    from sparring.core import cache
 
     (tmp_path / "file").touch()
     monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "file/cache")

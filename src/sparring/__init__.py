@@ -3,26 +3,26 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 if TYPE_CHECKING:
-    from sparring.api.audits import audit
-    from sparring.api.checks import check
-    from sparring.api.chess_engine import chess_engine
-    from sparring.api.chess_predictions import chess_predict
-    from sparring.api.chess_reviews import chess_review
-    from sparring.api.chess_runs import chess_train
-    from sparring.api.chess_scores import chess_score
-    from sparring.api.difficulty import levels
-    from sparring.api.exploits import exploit
-    from sparring.api.exports import export
-    from sparring.api.matches import match
-    from sparring.api.ratings import rate
-    from sparring.api.reports import report
-    from sparring.api.runs import train
-    from sparring.api.serving import serve
-    from sparring.api.surgeries import surgery
-    from sparring.games.protocol import Entities, Game, GameSpec, Matches, Options, Step
+    from sparring.audit.command import audit
+    from sparring.chess.commands.engine import chess_engine
+    from sparring.chess.commands.predict import chess_predict
+    from sparring.chess.commands.review import chess_review
+    from sparring.chess.commands.score import chess_score
+    from sparring.chess.commands.train import chess_train
+    from sparring.core.protocol import Entities, Game, GameSpec, Matches, Options, Step
+    from sparring.runs.check import check
+    from sparring.runs.exploit import exploit
+    from sparring.runs.export import export
+    from sparring.runs.levels import levels
+    from sparring.runs.match import match
+    from sparring.runs.rate import rate
+    from sparring.runs.report import report
+    from sparring.runs.serve import serve
+    from sparring.runs.surgery import surgery
+    from sparring.runs.train import train
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
 __all__ += [
@@ -45,23 +45,23 @@ __all__ += [
 ]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
 _MODULES = {
-    "audit": "api.audits",
-    "check": "api.checks",
-    "chess_predict": "api.chess_predictions",
-    "chess_engine": "api.chess_engine",
-    "chess_review": "api.chess_reviews",
-    "chess_score": "api.chess_scores",
-    "chess_train": "api.chess_runs",
-    "exploit": "api.exploits",
-    "export": "api.exports",
-    "levels": "api.difficulty",
-    "match": "api.matches",
-    "rate": "api.ratings",
-    "report": "api.reports",
-    "serve": "api.serving",
-    "surgery": "api.surgeries",
-    "train": "api.runs",
-} | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "games.protocol")
+    "audit": "audit.command",
+    "check": "runs.check",
+    "chess_predict": "chess.commands.predict",
+    "chess_engine": "chess.commands.engine",
+    "chess_review": "chess.commands.review",
+    "chess_score": "chess.commands.score",
+    "chess_train": "chess.commands.train",
+    "exploit": "runs.exploit",
+    "export": "runs.export",
+    "levels": "runs.levels",
+    "match": "runs.match",
+    "rate": "runs.rate",
+    "report": "runs.report",
+    "serve": "runs.serve",
+    "surgery": "runs.surgery",
+    "train": "runs.train",
+} | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "core.protocol")
 
 
 def __getattr__(name: str) -> Any:

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from sparring.agents.network import Inputs, Network
 from sparring.agents.policy import RandomPolicy
 from sparring.agents.storage import new_agent
+from sparring.models.network import Inputs, Network
 from tests.helpers import act, random_agent
 
 

@@ -3,10 +3,10 @@ import pytest
 import torch
 
 from sparring.agents.architecture import EntityParts
-from sparring.agents.network import Inputs, Network
 from sparring.agents.strategy import StrategyShape
-from sparring.games.protocol import Entities
-from sparring.training.batches import make_batch
+from sparring.core.protocol import Entities
+from sparring.learning.batches import make_batch
+from sparring.models.network import Inputs, Network
 from tests.helpers import act, random_agent
 
 LAYOUT = Entities(rows=3, features=2, grid=(3, 4))

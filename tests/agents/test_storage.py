@@ -6,7 +6,7 @@ import safetensors.numpy
 
 import sparring
 from sparring.agents.storage import find_champion, load_agent, save_agent
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 from sparring.games.microrts.game import MicroRTS
 from sparring.games.registry import load_game
 from tests.helpers import board, random_agent

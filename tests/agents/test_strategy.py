@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparring.agents.strategy import StrategyShape, edit_distance, order_built
-from sparring.games.protocol import GameSpec, Step
+from sparring.core.protocol import GameSpec, Step
 from sparring.play.pursuit import Pursuit, Repertoire
 
 SHAPE = StrategyShape(events=("barracks", "light", "ranged"), length=3)

@@ -11,8 +11,8 @@ import pytest
 import sparring
 from sparring.agents.architecture import EntityParts
 from sparring.agents.storage import save_agent
-from sparring.api.players import find_player, load_game_for
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.runs.players import find_player, load_game_for
 from tests.helpers import random_agent
 
 ROOT = Path(__file__).parents[2]

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 from tests.helpers import TINY
 
 SHORT = TINY | {"budget.steps": 20_000}

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import sparring
-from sparring.api import recordings
-from sparring.records.recording import find_recordings, read_recording
+from sparring.core.recording import find_recordings, read_recording
+from sparring.runs import recordings
 
 
 def test_recording_again_adds_files_and_replaces_none(tmp_path):

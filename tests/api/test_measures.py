@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.recording import read_recording
 from sparring.measure.scores import Score
-from sparring.records.recording import read_recording
-from sparring.training.best_response import is_conclusive
-from sparring.training.recipe import Measure
-from sparring.training.run_folder import RunFolder
+from sparring.runs.best_response import is_conclusive
+from sparring.runs.recipe import Measure
+from sparring.runs.run_folder import RunFolder
 from tests.training.test_any_game import QUICK
 
 KUHN, STICKS, BOT = "openspiel:kuhn_poker", "python:examples.sticks:Sticks", "python:tests.api.test_measures:"

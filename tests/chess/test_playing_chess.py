@@ -11,17 +11,17 @@ import pytest
 import torch
 
 import sparring
-from sparring.agents.network import Inputs
-from sparring.api.chess_inputs import load_model
-from sparring.api.players import find_player
 from sparring.chess.boards import as_move, own_move, positions_of
+from sparring.chess.commands.inputs import load_model
 from sparring.chess.engines import stockfish
-from sparring.errors import SparringError
-from sparring.games.chess.features import Features
-from sparring.games.chess.game import Chess
-from sparring.games.chess.views import positions_in
-from sparring.games.protocol import Options
-from sparring.training.blueprint import trainable
+from sparring.chess.rules.features import Features
+from sparring.chess.rules.game import Chess
+from sparring.chess.rules.views import positions_in
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Options
+from sparring.models.network import Inputs
+from sparring.runs.blueprint import trainable
+from sparring.runs.players import find_player
 from tests.chess_helpers import pgn_of, random_board
 from tests.helpers import act
 

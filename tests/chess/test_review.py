@@ -17,8 +17,8 @@ from sparring.chess.engines import Engine, stockfish
 from sparring.chess.material import lead_of
 from sparring.chess.review.causes import diagnose
 from sparring.chess.review.lessons import in_time_trouble
-from sparring.errors import SparringError
-from sparring.games.chess.lookahead import MATE, move_values
+from sparring.chess.rules.lookahead import MATE, move_values
+from sparring.core.errors import SparringError
 from tests.chess_helpers import random_board, read
 
 HANGS_A_QUEEN = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Qh4 4. Nxh4 Nf6 5. d3 Bc5 1-0"

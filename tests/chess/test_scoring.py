@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.agents.chess.predictions import Guesses
-from sparring.api.chess_inputs import load_model
-from sparring.chess.blunder_scores import balanced, foresight, trap_foresight
-from sparring.chess.contestants import open_model
-from sparring.chess.sample import sample_of
-from sparring.errors import SparringError
-from sparring.games.chess.blunders import blundered
-from sparring.games.chess.games import Games, as_strings
-from sparring.games.chess.notation import as_uci
-from sparring.games.chess.pgn import Reader
-from sparring.games.chess.pgn_files import zstd
+from sparring.chess.commands.inputs import load_model
+from sparring.chess.model.predictions import Guesses
+from sparring.chess.rules.blunders import blundered
+from sparring.chess.rules.games import Games, as_strings
+from sparring.chess.rules.notation import as_uci
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.pgn_files import zstd
+from sparring.chess.scoring.blunder_scores import balanced, foresight, trap_foresight
+from sparring.chess.scoring.contestants import open_model
+from sparring.chess.scoring.sample import sample_of
+from sparring.core.errors import SparringError
 from sparring.measure.scores import clustered_mean, clustered_share, wilson_interval
 from tests.chess_helpers import pgn_of, random_board, read, styled_games
 

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.agents.chess.model import SHIPPED, HumanModel
-from sparring.chess.sample import sample_of
-from sparring.errors import SparringError
-from sparring.games.chess.games import Games
-from sparring.games.chess.pgn import Reader
+from sparring.chess.model.model import SHIPPED, HumanModel
+from sparring.chess.rules.games import Games
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.scoring.sample import sample_of
+from sparring.core.errors import SparringError
 from tests.chess_helpers import KIWIPETE, random_board, read, styled_games, ucis
 
 

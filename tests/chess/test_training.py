@@ -9,23 +9,23 @@ import pytest
 import torch
 
 import sparring
-from sparring.agents.chess.conditions import conditions_at
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.network import HumanNetwork
-from sparring.agents.chess.operations import Groups
-from sparring.agents.chess.shortlist import Lesson, draw_up
-from sparring.agents.chess.torch_operations import TorchOperations, _sum_rows
 from sparring.agents.files import CHAMPIONS
-from sparring.errors import SparringError
-from sparring.games.chess.features import Features
-from sparring.games.chess.games import Games, as_strings
-from sparring.games.chess.positions import positions_at
-from sparring.training.chess.selection import plan
-from sparring.training.chess.settings import Selection
-from sparring.training.descent import Descent
-from sparring.training.muon import orthogonalised
-from sparring.training.recipe import Compute
-from sparring.training.workers import Workers
+from sparring.chess.model.conditions import conditions_at
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.network import HumanNetwork
+from sparring.chess.model.operations import Groups
+from sparring.chess.model.shortlist import Lesson, draw_up
+from sparring.chess.model.torch_operations import TorchOperations, _sum_rows
+from sparring.chess.rules.features import Features
+from sparring.chess.rules.games import Games, as_strings
+from sparring.chess.rules.positions import positions_at
+from sparring.chess.training.selection import plan
+from sparring.chess.training.settings import Selection
+from sparring.core.errors import SparringError
+from sparring.learning.muon import orthogonalised
+from sparring.learning.optimiser import Descent
+from sparring.runtime.settings import Compute
+from sparring.runtime.workers import Workers
 from tests.chess_helpers import pgn_of, random_board, read, styled_games
 
 SMALL = {f"network.{key}": 16 for key in ("position", "move", "candidate", "hidden")}

@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.api.chess_engine import _load
 from sparring.chess.boards import as_move, own_board, own_move, positions_of
-from sparring.chess.partner import Partner
-from sparring.chess.thinking import Clock, thinking_seconds
-from sparring.chess.uci import UciEngine
-from sparring.games.chess.fen import parse_fen
+from sparring.chess.commands.engine import _load
+from sparring.chess.partner.player import Partner
+from sparring.chess.partner.thinking import Clock, thinking_seconds
+from sparring.chess.partner.uci import UciEngine
+from sparring.chess.rules.fen import parse_fen
 from tests.chess_helpers import STARTS, random_board
 
 LICHESS_BOT = {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/", "UCI_ShowWDL": True}
@@ -160,7 +160,7 @@ def test_any_fen_gets_a_legal_answer(talk, fen, moves):
 
 
 def test_while_it_compiles_it_moves_in_time_and_says_so(analyst, monkeypatch):
-    monkeypatch.setattr("sparring.chess.uci._PATIENCE", 0.05)
+    monkeypatch.setattr("sparring.chess.partner.uci._PATIENCE", 0.05)
     compiled = threading.Event()
     talk = Talk(lambda _: compiled.wait() and analyst)
     lines = talk.ask("isready", "position startpos moves e2e4 e7e5 g1f3 d8h4", "go movetime 200")

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.limits import read_limits
+from sparring.core.recording import read_recording
+from sparring.core.seeded_records import open_recording
 from sparring.games.registry import load_game
-from sparring.games.seeded_records import open_recording
-from sparring.records.limits import read_limits
-from sparring.records.recording import read_recording
 
 KUHN = "openspiel:kuhn_poker"
 

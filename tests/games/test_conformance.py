@@ -5,7 +5,7 @@ import pytest
 
 import sparring
 from examples.sticks import Heaps, Sticks
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 
 def broken(change):

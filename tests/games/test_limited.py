@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.errors import SparringError
-from sparring.games.limited import under_limits
-from sparring.games.protocol import Game, GameSpec, Matches, Options
+from sparring.core.errors import SparringError
+from sparring.core.limited import under_limits
+from sparring.core.limits import Limits, OrderCap
+from sparring.core.protocol import Game, GameSpec, Matches, Options
+from sparring.core.recording import read_recording
 from sparring.games.registry import load_game
-from sparring.records.limits import Limits, OrderCap
-from sparring.records.recording import read_recording
 
 
 class Clock(Game):

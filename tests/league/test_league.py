@@ -8,7 +8,7 @@ from sparring.league.matchmaking import opponent_odds, prioritised
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.roster import League, found_league
 from sparring.league.settings import LeagueSettings, Matchmaking
-from sparring.training.recipe_files import read_recipe_file
+from sparring.runs.recipe_files import read_recipe_file
 
 SETTINGS = LeagueSettings()
 PAPER = Matchmaking(anchors=0, recheck=0)

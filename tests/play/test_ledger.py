@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sparring.agents.coaching import CoachShape
-from sparring.games.protocol import GameSpec, Step
+from sparring.core.protocol import GameSpec, Step
 from sparring.play.ledger import Ledger, Pay
 
 PAY = Pay({"win": 1, "gold": 0.1}, {"ranged": 2})

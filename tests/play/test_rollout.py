@@ -3,7 +3,7 @@ import pytest
 
 from sparring.agents.architecture import Architecture
 from sparring.agents.policy import RandomPolicy
-from sparring.games.protocol import Options
+from sparring.core.protocol import Options
 from sparring.games.registry import load_game
 from sparring.play.contest import paired_fixtures
 from sparring.play.ledger import Pay

@@ -1,7 +1,7 @@
 import pytest
 
-from sparring.errors import SparringError
-from sparring.records.limits import as_toml, read_limits
+from sparring.core.errors import SparringError
+from sparring.core.limits import as_toml, read_limits
 
 
 def test_a_profile_comes_back_as_notepad_saves_it(tmp_path):

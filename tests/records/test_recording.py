@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from sparring.errors import SparringError
-from sparring.records import recording as module
-from sparring.records.recording import GameSummary, Recording, find_recordings, read_recording, write_recording
+from sparring.core import recording as module
+from sparring.core.errors import SparringError
+from sparring.core.recording import GameSummary, Recording, find_recordings, read_recording, write_recording
 
 
 def make(tables, name="Zoë"):

@@ -10,10 +10,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from sparring.api.audit_files import Audited, audit_file
-from sparring.measure.actions.summary import Method
-from sparring.records.limits import read_limits
-from sparring.records.rows import PackedRows
+from sparring.audit.files import Audited, audit_file
+from sparring.audit.measures.summary import Method
+from sparring.audit.rows import PackedRows
+from sparring.core.limits import read_limits
 from tests.starcraft import forge
 from tests.starcraft.test_decoders import any_value
 

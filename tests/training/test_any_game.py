@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 import sparring
 from examples.sticks import Sticks
-from sparring.errors import SparringError
-from sparring.records.decision_log import read_log
-from sparring.training.run_folder import RunFolder
+from sparring.core.decision_log import read_log
+from sparring.core.errors import SparringError
+from sparring.runs.run_folder import RunFolder
 from tests.helpers import TINY
 
 ZOO, BOT = "pettingzoo:tests.games.pettingzoo.zoo:", "python:tests.training.test_any_game:"

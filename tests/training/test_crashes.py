@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import sparring
-from sparring.errors import SparringError
-from sparring.training import awake, session
-from sparring.training.run_folder import RunFolder
+from sparring.core.errors import SparringError
+from sparring.runs import awake, session
+from sparring.runs.run_folder import RunFolder
 
 GAME = "openspiel:kuhn_poker"
 SMALL = {"budget.steps": 6000, "rollout.decisions": 512, "rollout.matches": 32, "league.snapshots": 3}

@@ -3,8 +3,8 @@ import shutil
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from sparring.errors import SparringError
-from sparring.training.curves import Curves
+from sparring.core.errors import SparringError
+from sparring.runs.curves import Curves
 
 
 def test_tensorboard_shows_a_resumed_run_without_the_steps_that_were_lost(tmp_path):

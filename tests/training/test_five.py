@@ -8,13 +8,13 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sparring
 from sparring.agents.coaching import CoachShape
 from sparring.agents.storage import load_agent, with_coach
-from sparring.errors import SparringError
-from sparring.games.random_play import Survey
+from sparring.core.errors import SparringError
+from sparring.core.random_play import Survey
 from sparring.games.registry import load_game
-from sparring.training.blueprint import _units
-from sparring.training.defaults import new_recipe
-from sparring.training.recipe_files import read_recipe_file
-from sparring.training.schedules import Scheduled
+from sparring.learning.schedules import Scheduled
+from sparring.runs.blueprint import _units
+from sparring.runs.defaults import new_recipe
+from sparring.runs.recipe_files import read_recipe_file
 from tests.helpers import TINY, act
 
 SMALL = TINY | {"network.lstm": 8, "budget.steps": 40_000, "learner.learning_rate": 0.01, "rollout.matches": 64}

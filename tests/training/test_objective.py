@@ -7,12 +7,13 @@ import pytest
 import torch
 
 from sparring.agents.architecture import Architecture
-from sparring.agents.critic import Critic
-from sparring.agents.network import Network
+from sparring.learning.objective import Objective, Terms
+from sparring.learning.settings import LearnerSettings
 from sparring.learning.windows import cut_windows
+from sparring.models.critic import Critic
+from sparring.models.network import Network
 from sparring.play.rollout import Experience
-from sparring.training.objective import Objective, Terms
-from sparring.training.recipe import LearnerSettings, Recipe
+from sparring.runs.recipe import Recipe
 
 SHAPE = Architecture(observation_size=2, observation_scale=1, hidden=(4,), heads=(3,))
 CPU = torch.device("cpu")

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.errors import SparringError
-from sparring.training.recipe import Recipe
-from sparring.training.recipe_files import flatten, parse_setting, read_recipe_file, resolve_recipe
+from sparring.core.errors import SparringError
+from sparring.runs.recipe import Recipe
+from sparring.runs.recipe_files import flatten, parse_setting, read_recipe_file, resolve_recipe
 
 KEYS = list(flatten(Recipe().model_dump()))
 

@@ -7,11 +7,12 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sparring
-from sparring.errors import SparringError
-from sparring.training.demos import Demos
-from sparring.training.recipe import Imitation, Recipe
-from sparring.training.run_folder import RunFolder
-from sparring.training.workers import Workers
+from sparring.core.errors import SparringError
+from sparring.learning.demos import Demos
+from sparring.learning.settings import Imitation
+from sparring.runs.recipe import Recipe
+from sparring.runs.run_folder import RunFolder
+from sparring.runtime.workers import Workers
 from tests.games.microrts.test_maps import XML
 from tests.helpers import TINY
 

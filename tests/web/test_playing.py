@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import sparring
-from sparring.records.recording import read_recording
+from sparring.core.recording import read_recording
 from tests.helpers import TINY
 
 OFFLINE = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt
 
 from sparring.agents.coaching import CoachShape
 from sparring.agents.strategy import StrategyShape
-from sparring.games.protocol import Entities
+from sparring.core.protocol import Entities
 
 
 class EntityParts(BaseModel, frozen=True, extra="forbid"):

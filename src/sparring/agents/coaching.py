@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, Field
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 
 class CoachShape(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):

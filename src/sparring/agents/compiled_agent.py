@@ -7,7 +7,7 @@ from sparring.agents.architecture import Architecture
 from sparring.agents.lstm_step import remember, sigmoid
 from sparring.agents.policy import Choices, Turn
 from sparring.agents.sparse import accumulate, aligned_zeros, dot, is_dense, working_memory
-from sparring.jit import vectorised
+from sparring.core.jit import vectorised
 
 
 class CompiledAgent(Agent):

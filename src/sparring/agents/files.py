@@ -10,8 +10,8 @@ import safetensors.numpy
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from sparring.errors import SparringError
-from sparring.records.files import parse_header, write_whole
+from sparring.core.errors import SparringError
+from sparring.core.files import parse_header, write_whole
 
 CARD_FILE = "agent.json"
 CHAMPIONS = Path(__file__).with_name("champions")

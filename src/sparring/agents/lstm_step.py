@@ -3,7 +3,7 @@
 import numpy as np
 
 from sparring.agents.sparse import accumulate
-from sparring.jit import inlined, vectorised
+from sparring.core.jit import inlined, vectorised
 
 _SATURATED = np.float32(9)
 

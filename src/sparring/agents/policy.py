@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.games.bots import Bot
-from sparring.games.protocol import GameSpec, Step
-from sparring.games.random_play import choose_at_random
+from sparring.core.bots import Bot
+from sparring.core.protocol import GameSpec, Step
+from sparring.core.random_play import choose_at_random
 
 
 class Turn(NamedTuple):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from sparring.jit import vectorised
+from sparring.core.jit import vectorised
 
 _ROWS_IN_CACHE = 256
 _FEWEST_DENSE_ROWS, _DENSE = 24, 0.08

@@ -10,10 +10,10 @@ from sparring.agents.architecture import Architecture
 from sparring.agents.coaching import CoachShape
 from sparring.agents.compiled_agent import CompiledAgent
 from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weights_in, write_agent
-from sparring.errors import SparringError
-from sparring.games.protocol import Game, GameSpec
-from sparring.games.settings import GameSettings
-from sparring.records.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
+from sparring.core.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
+from sparring.core.protocol import Game, GameSpec
 
 _NEVER = -1e4
 
@@ -27,12 +27,12 @@ class AgentCard(Card):
 
 def new_agent(architecture: Architecture, weights: Weights, temperature: float = 1.0) -> Agent:
     if architecture.chess:
-        from sparring.agents.chess.agent import ChessAgent
+        from sparring.chess.model.agent import ChessAgent
 
         return ChessAgent(architecture, weights, temperature)
     if architecture.entities is None:
         return CompiledAgent(architecture, weights, temperature)
-    from sparring.agents.torch_agent import TorchAgent  # The others play without importing torch.
+    from sparring.models.torch_agent import TorchAgent  # The others play without importing torch.
 
     return TorchAgent(architecture, weights, temperature)
 
@@ -54,9 +54,9 @@ def read_card(folder: Path) -> AgentCard:
     """A model of people's chess is an agent too."""
     if not _is_human_model(folder):
         return read_card_as(AgentCard, folder)
-    from sparring.agents.chess.agent import architecture_of
-    from sparring.agents.chess.model import HumanCard
-    from sparring.games.chess.views import GAME_INTERFACE
+    from sparring.chess.model.agent import architecture_of
+    from sparring.chess.model.model import HumanCard
+    from sparring.chess.rules.views import GAME_INTERFACE
 
     shape = architecture_of(read_card_as(HumanCard, folder))
     return AgentCard(game="chess", variant="chess", interface=GAME_INTERFACE, architecture=shape)
@@ -74,8 +74,8 @@ def load_agent(folder: Path, spec: GameSpec) -> Agent:
     if not (fits or is_part) or (shape.entities and shape.entities.layout != spec.entities):
         raise SparringError(f"{folder} was trained on {card.game} ({card.interface}) and cannot play {spec.name}.")
     if _is_human_model(folder):
-        from sparring.agents.chess.agent import ChessAgent
-        from sparring.agents.chess.model import HumanModel
+        from sparring.chess.model.agent import ChessAgent
+        from sparring.chess.model.model import HumanModel
 
         return ChessAgent.of(HumanModel.load(folder))
     with weights_in(folder) as weights:

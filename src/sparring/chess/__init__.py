@@ -1,1 +1,1 @@
-"""Uses of the human model of chess: scoring it, and its peers, against people's games."""
+"""Everything chess: the rules, the model of people's moves, its training, reviews and the sparring partner."""

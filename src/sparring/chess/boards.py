@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import chess
 import numpy as np
 
-from sparring.games.chess.games import Games
-from sparring.games.chess.notation import as_uci
-from sparring.games.chess.positions import REMEMBERED, Positions, positions_at
+from sparring.chess.rules.games import Games
+from sparring.chess.rules.notation import as_uci
+from sparring.chess.rules.positions import REMEMBERED, Positions, positions_at
 
 
 def as_move(move: int, turn: chess.Color) -> chess.Move:

@@ -14,13 +14,13 @@ import chess
 import chess.engine
 import numpy as np
 
-from sparring.agents.chess.predictions import Guesses
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.chess.boards import board_at, own_move, positions_of
-from sparring.errors import SparringError
-from sparring.games.chess.games import EVAL_CAP, Games
-from sparring.games.chess.notation import legal_after
-from sparring.games.chess.views import as_games
+from sparring.chess.model.predictions import Guesses
+from sparring.chess.rules.games import EVAL_CAP, Games
+from sparring.chess.rules.notation import legal_after
+from sparring.chess.rules.views import as_games
+from sparring.core.errors import SparringError
 
 _DEBIAN_GAMES = "/usr/games"  # Where Debian puts Stockfish. It is not on every user's path.
 _SECONDS_TO_START, _MOST_SECONDS = 20, 2.0

@@ -10,13 +10,13 @@ import typer
 from rich.cells import cell_len, set_cell_size
 
 import sparring
+from sparring.audit.measures import wording
 from sparring.cli.common import AsJson, printable
 from sparring.cli.progress import ProgressDisplay
-from sparring.errors import SparringError
-from sparring.measure.actions import wording
+from sparring.core.errors import SparringError
 
 if TYPE_CHECKING:
-    from sparring.api.audits import Audit
+    from sparring.audit.command import Audit
 
 LIMITS_BROKEN = 3
 _NAME_CELLS = 20

@@ -13,7 +13,7 @@ from sparring.cli.common import AsJson, Changes, Seed, describe_score, parse_cha
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
-    from sparring.training.chess.progress import Progress
+    from sparring.chess.training.progress import Progress
 
 app = typer.Typer(
     help="Predict people's chess at any rating, review their games, and play like them.", rich_markup_mode=None

@@ -38,7 +38,7 @@ RunsGame = Annotated[str | None, typer.Option(help="The run's game, if it has mo
 
 
 def parse_changes(changes: list[str] | None) -> dict[str, Any]:
-    from sparring.training.recipe_files import parse_setting
+    from sparring.runs.recipe_files import parse_setting
 
     return dict(map(parse_setting, changes or []))
 

@@ -22,7 +22,7 @@ from sparring.cli import (
     train,
 )
 from sparring.cli.common import printable
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 app = typer.Typer(
     help="Train game-playing agents from recorded play and in a league, and measure them.",

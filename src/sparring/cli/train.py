@@ -21,7 +21,7 @@ from sparring.cli.common import (
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
-    from sparring.training.session import Progress
+    from sparring.runs.session import Progress
 
 
 def train(

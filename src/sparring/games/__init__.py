@@ -1,1 +1,1 @@
-"""The game protocol and the games."""
+"""The built-in games, and the adapters for OpenSpiel and PettingZoo."""

@@ -4,12 +4,12 @@ import dataclasses
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games.conformance import check_conformance
-from sparring.games.names import GameName, parse_game_name
-from sparring.games.protocol import Game
-from sparring.games.settings import GameSettings
-from sparring.games.user_code import describe, find_callable, import_named, need_extra
+from sparring.core.conformance import check_conformance
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
+from sparring.core.names import GameName, parse_game_name
+from sparring.core.protocol import Game
+from sparring.core.user_code import describe, find_callable, import_named, need_extra
 
 _FORMS = "microrts[:MAP], moba[:SIZE], chess, openspiel:NAME, pettingzoo:MODULE[:FACTORY] and python:MODULE:FACTORY"
 _GAMES_CHECKED = 4
@@ -43,7 +43,7 @@ def load_game(game: str | Game, settings: GameSettings | None = None) -> Game:
 
         return Moba.from_name(name)
     if name == ("chess", "", {}):
-        from sparring.games.chess.game import Chess
+        from sparring.chess.rules.game import Chess
 
         return Chess()
     if name.family == "python":

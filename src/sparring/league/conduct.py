@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from sparring.games.protocol import OUTCOME_EVENTS
+from sparring.core.protocol import OUTCOME_EVENTS
 
 _DECAY = 0.997  # For each game: a memory of some hundreds.
 _STANDARD_ERRORS = 3.0  # Each event is one more chance of a fluke.

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from sparring.settings import Settings, Share
+from sparring.core.settings import Settings, Share
 
 Weighting = Literal["hard", "variance", "uniform", "quality"]
 

@@ -1,1 +1,1 @@
-"""How a policy improves: pure functions of arrays and tensors."""
+"""How a policy improves: returns, losses, the learner and imitation."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.jit import kernel
+from sparring.core.jit import kernel
 
 
 class Steps(NamedTuple):

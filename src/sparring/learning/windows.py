@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.jit import kernel
+from sparring.core.jit import kernel
 
 
 class Windows(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.games.protocol import Game
-from sparring.games.seeded_records import open_matches
+from sparring.core.protocol import Game
+from sparring.core.seeded_records import open_matches
 from sparring.play.table import Player, Table, counts_by_side, options_for
 
 _PLACES = 256

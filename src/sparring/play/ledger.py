@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.agents.coaching import CoachShape
-from sparring.games.protocol import OUTCOME_EVENTS, GameSpec, Step
-from sparring.jit import kernel
+from sparring.core.jit import kernel
+from sparring.core.protocol import OUTCOME_EVENTS, GameSpec, Step
 
 
 class Pay(NamedTuple):

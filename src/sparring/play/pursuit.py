@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.agents.strategy import StrategyShape, order_built
-from sparring.games.protocol import GameSpec, Step
+from sparring.core.protocol import GameSpec, Step
 
 
 class Repertoire(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.policy import Choices, Policy, Turn
-from sparring.games.protocol import Game, Options, Step
+from sparring.core.protocol import Game, Options, Step
 from sparring.play.ledger import Ledger, Pay
 from sparring.play.pursuit import Pursuit, Repertoire
 from sparring.play.table import Player, Table, counts_by_side

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.agents.policy import Choices, Policy, Turn
-from sparring.games.protocol import GameSpec, Matches, Options, Step
-from sparring.records.limits import Limits
+from sparring.core.limits import Limits
+from sparring.core.protocol import GameSpec, Matches, Options, Step
 
 _POLICIES_BEFORE_PRUNING = 32
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sparring.agents.policy import Policy
-from sparring.games.protocol import Game
-from sparring.games.tree import Tree
+from sparring.core.protocol import Game
+from sparring.core.tree import Tree
 from sparring.play.table import Player
 
 

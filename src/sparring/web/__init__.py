@@ -1,1 +1,1 @@
-"""Self-contained HTML pages."""
+"""The server, and the parts that all pages share."""

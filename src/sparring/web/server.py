@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from sparring.errors import SparringError
-from sparring.records.files import first_problem
+from sparring.core.errors import SparringError
+from sparring.core.files import first_problem
 
 Handler = Callable[[bytes], dict[str, Any]]
 _LOOPBACK = "127.0.0.1"

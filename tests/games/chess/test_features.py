@@ -2,12 +2,12 @@ import numba
 import numpy as np
 import pytest
 
-from sparring.games.chess import candidate_features, move_features, position_features
-from sparring.games.chess.board import load
-from sparring.games.chess.features import CANDIDATE_ROWS, MOVE_ROWS, POSITION_ROWS, Features
-from sparring.games.chess.notation import as_uci, game_from, legal_after
-from sparring.games.chess.positions import positions_at
-from sparring.games.chess.tactics import MATE, exchange, new_stack, search
+from sparring.chess.rules import candidate_features, move_features, position_features
+from sparring.chess.rules.board import load
+from sparring.chess.rules.features import CANDIDATE_ROWS, MOVE_ROWS, POSITION_ROWS, Features
+from sparring.chess.rules.notation import as_uci, game_from, legal_after
+from sparring.chess.rules.positions import positions_at
+from sparring.chess.rules.tactics import MATE, exchange, new_stack, search
 from tests.chess_helpers import STARTS, pgn_of, random_board, read
 
 CROWDED = "R6R/3Q4/1Q4Q1/4Q3/2Q4Q/Q4Q2/pp1Q4/kBNN1KB1 w - - 0 1"  # It has 218 moves.

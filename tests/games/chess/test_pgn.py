@@ -13,13 +13,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.errors import SparringError
-from sparring.games.chess import pgn, pgn_files
-from sparring.games.chess.blunders import blundered, win_probability
-from sparring.games.chess.games import Games, as_strings
-from sparring.games.chess.pgn import Reader
-from sparring.games.chess.pgn_files import zstd
-from sparring.games.chess.sampling import UNWANTED, sample_games
+from sparring.chess.rules import pgn, pgn_files
+from sparring.chess.rules.blunders import blundered, win_probability
+from sparring.chess.rules.games import Games, as_strings
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.pgn_files import zstd
+from sparring.chess.rules.sampling import UNWANTED, sample_games
+from sparring.core.errors import SparringError
 from tests.chess_helpers import STARTS, lines_of, pgn_of, random_board, read, ucis
 
 BOARDS = [random_board(seed, 60, fen) for seed, fen in enumerate(2 * STARTS)]

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparring.chess.boards import board_at
-from sparring.errors import SparringError
-from sparring.games.chess.fen import parse_fen
-from sparring.games.chess.games import Games
-from sparring.games.chess.notation import game_from, legal_after
-from sparring.games.chess.positions import board_digests, positions_at
+from sparring.chess.rules.fen import parse_fen
+from sparring.chess.rules.games import Games
+from sparring.chess.rules.notation import game_from, legal_after
+from sparring.chess.rules.positions import board_digests, positions_at
+from sparring.core.errors import SparringError
 from tests.chess_helpers import EN_PASSANT_PINS, KIWIPETE, PROMOTIONS, STARTS, pgn_of, random_board, read, ucis
 
 

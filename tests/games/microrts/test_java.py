@@ -2,7 +2,8 @@ import pytest
 
 import sparring
 from benchmarks import parity
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.recording import find_recordings, read_recording
 from sparring.games.microrts.java import runtime
 from sparring.games.microrts.java.reference import ReferenceMatch
 from sparring.games.microrts.maps import BUILT_IN, read_map
@@ -10,7 +11,6 @@ from sparring.games.microrts.matches import NativeMatches
 from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.snapshot import snapshot
 from sparring.games.registry import load_game
-from sparring.records.recording import find_recordings, read_recording
 
 
 @pytest.mark.parametrize("seed", range(4 * len(parity.MAPS)))

@@ -5,7 +5,8 @@ import pytest
 
 import sparring
 from sparring.agents.policy import RandomPolicy
-from sparring.api.recordings import save_recordings
+from sparring.core.limits import Camera, Limits, OrderCap, as_toml, read_limits
+from sparring.core.recording import read_recording
 from sparring.games.microrts import commands, state, turns
 from sparring.games.microrts.actions import FIRST_MOVE, LONG_WAIT, SHORT_WAIT
 from sparring.games.microrts.game import MicroRTS
@@ -14,8 +15,7 @@ from sparring.games.microrts.snapshot import snapshot
 from sparring.games.registry import load_game
 from sparring.play.contest import paired_fixtures, play_contest
 from sparring.play.table import Player
-from sparring.records.limits import Camera, Limits, OrderCap, as_toml, read_limits
-from sparring.records.recording import read_recording
+from sparring.runs.recordings import save_recordings
 from tests.helpers import board, picture
 
 NOBODY_ASKED = np.zeros(0, np.int64)

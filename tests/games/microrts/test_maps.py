@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Options
 from sparring.games.microrts.maps import Map, read_map
-from sparring.games.protocol import Options
 from sparring.games.registry import load_game
 
 XML = """<rts.PhysicalGameState width="3" height="2">

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Options
+from sparring.core.recording import GameSummary, Recording, find_recordings, read_recording
 from sparring.games.microrts.actions import FIRST_MOVE
 from sparring.games.microrts.snapshot import snapshot
-from sparring.games.protocol import Options
 from sparring.games.registry import load_game
-from sparring.records.recording import GameSummary, Recording, find_recordings, read_recording
 from tests.helpers import random_actions
 
 

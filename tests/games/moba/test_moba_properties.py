@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Options
+from sparring.core.recording import read_recording
 from sparring.games.moba import choices, features
 from sparring.games.moba import tables as t
 from sparring.games.moba.game import Moba
 from sparring.games.moba.state import EVENTS
 from sparring.games.moba.upkeep import reset
-from sparring.games.protocol import Options
 from sparring.games.registry import load_game
-from sparring.records.recording import read_recording
 from tests.helpers import TINY
 
 SIZES = ["1v1", "3v3", "5v5"]

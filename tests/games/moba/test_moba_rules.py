@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
+from sparring.core.limits import Limits, OrderCap
+from sparring.core.protocol import Options
 from sparring.games.moba import choices as c
 from sparring.games.moba import tables as t
 from sparring.games.moba.game import Moba
 from sparring.games.moba.state import EVENTS
 from sparring.games.moba.upkeep import reset
-from sparring.games.protocol import Options
-from sparring.records.limits import Limits, OrderCap
 
 HERO, ANCIENT, TOWER, CREEP = range(4)
 AIMLESS, AT_THE_FOE = 3, 0

@@ -5,13 +5,13 @@ import pyspiel
 import pytest
 
 import sparring
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Options
+from sparring.core.random_play import random_steps
+from sparring.core.recording import read_recording
+from sparring.core.tree import TreeMatches
 from sparring.games.openspiel.turn_matches import TurnMatches
-from sparring.games.protocol import Options
-from sparring.games.random_play import random_steps
 from sparring.games.registry import load_game
-from sparring.games.tree import TreeMatches
-from sparring.records.recording import read_recording
 
 ZERO_SUM = (pyspiel.GameType.Utility.ZERO_SUM, pyspiel.GameType.Utility.CONSTANT_SUM)
 PLAYABLE = [

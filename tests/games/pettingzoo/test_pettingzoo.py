@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import sparring
-from sparring.errors import SparringError
-from sparring.games.protocol import Options
-from sparring.games.random_play import random_steps
+from sparring.core.decision_log import DecisionLog
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
+from sparring.core.protocol import Options
+from sparring.core.random_play import random_steps
+from sparring.core.recording import read_recording
 from sparring.games.registry import load_game
-from sparring.games.settings import GameSettings
-from sparring.records.decision_log import DecisionLog
-from sparring.records.recording import read_recording
 from tests.games.pettingzoo import zoo
 
 ZOO, BOT = "pettingzoo:tests.games.pettingzoo.zoo:", "python:tests.games.pettingzoo.zoo:"

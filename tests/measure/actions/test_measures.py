@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.measure.actions import pace, people
-from sparring.measure.actions.conduct import conducts_of
-from sparring.measure.actions.fights import FightRule, find_fights
-from sparring.measure.actions.groups import sum_groups
-from sparring.measure.actions.summary import Method, summarise_game
-from sparring.records import action_log as log
-from sparring.records.action_log import ActionLog, Clock, Player
-from sparring.records.limits import Camera, Limits, OrderCap
+from sparring.audit.measures import pace, people
+from sparring.audit.measures.conduct import conducts_of
+from sparring.audit.measures.fights import FightRule, find_fights
+from sparring.audit.measures.groups import sum_groups
+from sparring.audit.measures.summary import Method, summarise_game
+from sparring.core import action_log as log
+from sparring.core.action_log import ActionLog, Clock, Player
+from sparring.core.limits import Camera, Limits, OrderCap
 
 FASTER, TENTHS = Clock(16, 1.4), Clock(10, 1.0)
 

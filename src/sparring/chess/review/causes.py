@@ -7,7 +7,7 @@ import numpy as np
 
 from sparring.chess.boards import as_move, own_board, own_move
 from sparring.chess.material import WORTH, lead_of, pieces_worth
-from sparring.games.chess.lookahead import MATE, move_values
+from sparring.chess.rules.lookahead import MATE, move_values
 
 # The title of each lesson, and its advice.
 CAUSES = {

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games.chess.exports import Filters
-from sparring.games.chess.games import Games
-from sparring.games.chess.pgn import Reader
-from sparring.games.chess.sampling import UNWANTED, sample_games
+from sparring.chess.rules.exports import Filters
+from sparring.chess.rules.games import Games
+from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.sampling import UNWANTED, sample_games
+from sparring.core.errors import SparringError
 
 _WIDTH = 100  # A group's players are within this of its rating.
 _SAMPLED_FOR_EACH = 25  # About 6% of Lichess's games have evaluations.

@@ -7,9 +7,9 @@ import threading
 
 import chess
 
-from sparring.cache import cache_folder
 from sparring.chess.engines import Engine
-from sparring.games.chess.games import EVAL_CAP
+from sparring.chess.rules.games import EVAL_CAP
+from sparring.core.cache import cache_folder
 
 GLANCE, LOOK = 3_000, 40_000  # Nodes.
 

@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import chess
 import numpy as np
 
-from sparring.agents.chess.conditions import BASE, RATING, conditions_at
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.predictions import Map
 from sparring.chess.boards import as_move, board_at
+from sparring.chess.model.conditions import BASE, RATING, conditions_at
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.predictions import Map
 from sparring.chess.review.causes import CAUSES, Diagnosis, diagnose
 from sparring.chess.review.judge import LOOK, Judge
 from sparring.chess.review.mistakes import Mistake
-from sparring.games.chess.blunders import BLUNDER, win_probability
-from sparring.games.chess.exports import as_text
-from sparring.games.chess.games import Games, as_strings
-from sparring.games.chess.positions import positions_at
+from sparring.chess.rules.blunders import BLUNDER, win_probability
+from sparring.chess.rules.exports import as_text
+from sparring.chess.rules.games import Games, as_strings
+from sparring.chess.rules.positions import positions_at
 
 Row = dict[str, Any]
 SHOWN = 5  # Positions in a lesson. All lessons together then fit a Lichess study, which has up to 64 chapters.

@@ -6,15 +6,15 @@ from typing import Literal, NamedTuple
 import chess
 import numpy as np
 
-from sparring.agents.chess.conditions import conditions_at
-from sparring.agents.chess.model import HumanModel
 from sparring.chess.boards import as_move, board_at
 from sparring.chess.material import lead_of
+from sparring.chess.model.conditions import conditions_at
+from sparring.chess.model.model import HumanModel
 from sparring.chess.review.judge import GLANCE, LOOK, Judge
-from sparring.games.chess.blunders import BLUNDER, chances, win_probability
-from sparring.games.chess.games import EVAL_CAP, Games
-from sparring.games.chess.lookahead import MATE, move_values
-from sparring.games.chess.positions import positions_at
+from sparring.chess.rules.blunders import BLUNDER, chances, win_probability
+from sparring.chess.rules.games import EVAL_CAP, Games
+from sparring.chess.rules.lookahead import MATE, move_values
+from sparring.chess.rules.positions import positions_at
 
 Evidence = Literal["file", "engine", "material"]
 _SUSPECT = 0.07  # At a glance. A closer look then decides.

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.chess.model import HumanModel
-from sparring.agents.chess.predictions import Map, batches_of, joined
-from sparring.games.chess.games import Games
+from sparring.chess.model.model import HumanModel
+from sparring.chess.model.predictions import Map, batches_of, joined
+from sparring.chess.rules.games import Games
 from sparring.measure.scores import Z_95
 
 GRID = np.array([850, 1250, 1650, 2050, 2600])

@@ -5,6 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core import action_log as log
+from sparring.core.action_log import ActionLog, Clock, Player
+from sparring.core.jit import inlined, kernel
+from sparring.core.recording import Recording
 from sparring.games.microrts import turns
 from sparring.games.microrts.engine import play_cycle
 from sparring.games.microrts.game import recorded_rules
@@ -34,10 +38,6 @@ from sparring.games.microrts.state import (
     new_arena,
 )
 from sparring.games.microrts.unit_types import WORKER, is_mobile
-from sparring.jit import inlined, kernel
-from sparring.records import action_log as log
-from sparring.records.action_log import ActionLog, Clock, Player
-from sparring.records.recording import Recording
 
 SCREEN = (8.0, 8.0)
 _RESULTS = {1.0: "win", 0.5: "tie", 0.0: "loss"}

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.engine import is_legal
 from sparring.games.microrts.orders import commitments, give_order, is_free
 from sparring.games.microrts.state import (
@@ -21,7 +22,6 @@ from sparring.games.microrts.state import (
     random_below,
 )
 from sparring.games.microrts.unit_types import BASE, RANGED, WORKER, is_mobile, stats
-from sparring.jit import inlined, kernel
 
 REACH = 3
 # The cells within the longest weapon's range, nearest first: 4 at one step, 12 within two.

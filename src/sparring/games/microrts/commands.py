@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal
 from sparring.games.microrts import features
 from sparring.games.microrts.actions import (
     ACTIONS,
@@ -39,7 +40,6 @@ from sparring.games.microrts.state import (
     match_at,
 )
 from sparring.games.microrts.unit_types import BASE, RESOURCE, WORKER, is_mobile
-from sparring.jit import inlined, internal
 
 INTERFACE = "microrts-limited-view-1"
 LONGEST_WAIT, LOOK_HERE, DO_GATHER, DO_ADVANCE, DO_GUARD, ALL_ADVANCE, ALL_GUARD, COMMANDS = range(ACTIONS, ACTIONS + 8)

@@ -5,6 +5,7 @@ This follows the Java engine in every detail, its accidents included; docs/micro
 
 from typing import Any
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.state import (
     ATTACK,
     BUILT,
@@ -26,7 +27,6 @@ from sparring.games.microrts.state import (
     within,
 )
 from sparring.games.microrts.unit_types import BASE, RESOURCE, WORKER, is_mobile, stats
-from sparring.jit import inlined, kernel
 
 
 @inlined

@@ -5,14 +5,14 @@ Like the rest of the view, it is centred on the unit that must decide and turned
 
 import numpy as np
 
+from sparring.core.jit import kernel
+from sparring.core.protocol import Entities
 from sparring.games.microrts.actions import FIRST_ATTACK, facing, nearby_index
 from sparring.games.microrts.engine import sees
 from sparring.games.microrts.features import ONE
 from sparring.games.microrts.orders import known_action
 from sparring.games.microrts.state import ATTACK, NONE, Match, distance
 from sparring.games.microrts.unit_types import RANGED, stats
-from sparring.games.protocol import Entities
-from sparring.jit import kernel
 
 _ROWS, _RADIUS = 12, 4
 _SIDE = 2 * _RADIUS + 1

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined
 from sparring.games.microrts.actions import NEARBY, NEARBY_COUNT, facing, nearby_index, turned
 from sparring.games.microrts.engine import claims_cell, sees
 from sparring.games.microrts.orders import known_action
@@ -28,7 +29,6 @@ from sparring.games.microrts.state import (
     within,
 )
 from sparring.games.microrts.unit_types import BARRACKS, BASE, RESOURCE, WORKER, is_mobile, stats
-from sparring.jit import inlined
 
 INTERFACE = "microrts-unit-view-1"
 ONE = 16

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import kernel
+from sparring.core.recording import Recording
 from sparring.games.microrts import turns
 from sparring.games.microrts.engine import play_cycle
 from sparring.games.microrts.game import recorded_rules
@@ -13,8 +15,6 @@ from sparring.games.microrts.replay import Replays
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules
 from sparring.games.microrts.state import BORDER, LOOK, WAIT, Arena, match_at, new_arena
 from sparring.games.microrts.unit_types import TABLES, TYPE_NAMES
-from sparring.jit import kernel
-from sparring.records.recording import Recording
 
 Frame = dict[str, Any]
 _SHOWN = ["id", "type", "owner", "x", "y", "hp", "load", "seen_by", "action", "aim", "issued", "due"]

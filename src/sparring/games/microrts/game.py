@@ -7,7 +7,12 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.files import first_problem
+from sparring.core.limits import Limits
+from sparring.core.names import GameName
+from sparring.core.protocol import Game, GameSpec, Matches, Options
+from sparring.core.recording import Recording
 from sparring.games.microrts import commands, features
 from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.java import bots
@@ -19,11 +24,6 @@ from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules, usual_time_l
 from sparring.games.microrts.rushes import RUSHES
 from sparring.games.microrts.several_maps import MatchesOnSeveralMaps
 from sparring.games.microrts.state import EVENTS
-from sparring.games.names import GameName
-from sparring.games.protocol import Game, GameSpec, Matches, Options
-from sparring.records.files import first_problem
-from sparring.records.limits import Limits
-from sparring.records.recording import Recording
 
 _PARAMETERS = ("fog", "table", "max_cycles")
 _DEMOS = Path(__file__).with_name("demos")

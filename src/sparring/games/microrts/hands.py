@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
+from sparring.core.jit import inlined
 from sparring.games.microrts.minds import Minds
 from sparring.games.microrts.orders import append_order
 from sparring.games.microrts.state import LOOK, ORDER_GIVEN, PLAYER, Match, random_below
-from sparring.jit import inlined
 
 UNCAPPED = 1 << 20
 _MILLION = 1_000_000

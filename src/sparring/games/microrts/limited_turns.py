@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal, kernel
 from sparring.games.microrts import commands
 from sparring.games.microrts.actions import LONG_WAIT, is_awake
 from sparring.games.microrts.entities import list_entities
@@ -12,7 +13,6 @@ from sparring.games.microrts.orders import ANY_TYPE, is_idle, nearest
 from sparring.games.microrts.senses import is_veiled, perceive, take_in
 from sparring.games.microrts.state import CHANCE, NONE, Arena, Match, coordinates, distance, match_at
 from sparring.games.microrts.unit_types import is_mobile
-from sparring.jit import inlined, internal, kernel
 
 _URGENT_STEPS = 4
 _SECOND_PASS = 1 << 20

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.files import first_problem
 from sparring.games.microrts.unit_types import NOBODY, TYPE_NAMES
-from sparring.records.files import first_problem
 
 MAX_SIDE = 256
 MAX_FILE_BYTES = 16 << 20

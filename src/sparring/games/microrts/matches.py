@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparring.core.limits import Limits
+from sparring.core.protocol import Matches, Step
 from sparring.games.microrts import commands, limited_turns, minds, turns
 from sparring.games.microrts.actions import ACTIONS
 from sparring.games.microrts.entities import ENTITIES
@@ -11,8 +13,6 @@ from sparring.games.microrts.features import OBSERVATION_SIZE
 from sparring.games.microrts.rules import OPENING_CYCLES, Rules
 from sparring.games.microrts.rushes import RUSHES
 from sparring.games.microrts.state import AWAITING_TICK, LOG_COLUMNS, NONE, TICKED, VACANT, new_arena
-from sparring.games.protocol import Matches, Step
-from sparring.records.limits import Limits
 
 _FIRST_RECORDED = LOG_COLUMNS.index("cycle")
 # A recording holds the cycles since the previous move in place of the cycle, which packs far better.

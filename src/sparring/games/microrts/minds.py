@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.core.limits import MOST_CAPS, Limits
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE
 from sparring.games.microrts.state import EMPTY, UNIT, WALL, Arena
-from sparring.records.limits import MOST_CAPS, Limits
 
 SECTORS = 4  # Along each side of the map, for scouting.
 SEAT = np.dtype(

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from sparring.core.jit import kernel
+from sparring.core.settings import Settings
 from sparring.games.microrts.engine import sees
 from sparring.games.microrts.orders import commitments, give_order, is_free, is_idle, set_goal
 from sparring.games.microrts.state import (
@@ -23,8 +25,6 @@ from sparring.games.microrts.state import (
     neighbour,
 )
 from sparring.games.microrts.unit_types import RESOURCE, TABLES, TYPE_NAMES, WORKER, is_mobile, stats
-from sparring.jit import kernel
-from sparring.settings import Settings
 
 _Number = Annotated[int, Field(ge=0, lt=1 << 30)]
 _KINDS = {"click": GO_TO, "advance": ADVANCE, "guard": GUARD}

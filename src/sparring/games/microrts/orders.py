@@ -7,6 +7,7 @@ neither sees the other's.
 
 from typing import Any
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.engine import aim_of, claims_cell, duration, is_legal, sees
 from sparring.games.microrts.paths import ANY_DEPTH, direction_towards
 from sparring.games.microrts.state import (
@@ -37,7 +38,6 @@ from sparring.games.microrts.state import (
     within,
 )
 from sparring.games.microrts.unit_types import BASE, RANGED, RESOURCE, WORKER, is_mobile, stats
-from sparring.jit import inlined, kernel
 
 ANY_TYPE = -1
 _CHASE_STEPS = 4

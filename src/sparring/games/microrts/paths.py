@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.engine import sees
 from sparring.games.microrts.state import NONE, STEP_X, STEP_Y, WALL, Match, coordinates
-from sparring.jit import inlined, kernel
 
 # Rows of `Match.search`.
 _VISITED, _STEPS, _FIRST_MOVES, _FRONTIER = range(4)

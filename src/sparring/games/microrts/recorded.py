@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sparring.core.jit import kernel
 from sparring.games.microrts.orders import append_order
 from sparring.games.microrts.state import NONE, Match, find_unit
-from sparring.jit import kernel
 
 LATER, SEAT, UNIT, SOURCE, KIND, A, B = range(7)
 BROKEN = -1

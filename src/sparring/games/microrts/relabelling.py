@@ -6,6 +6,7 @@ steps are kept while over half of the budget is left, so that an agent learns to
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal
 from sparring.games.microrts import commands
 from sparring.games.microrts.actions import LONG_WAIT, SHORT_WAIT, action_for
 from sparring.games.microrts.commands import ALL_ADVANCE, DO_ADVANCE, DO_GATHER, DO_GUARD, LONGEST_WAIT
@@ -28,7 +29,6 @@ from sparring.games.microrts.state import (
     match_at,
 )
 from sparring.games.microrts.unit_types import is_mobile
-from sparring.jit import inlined, internal
 
 _FORESIGHT_CYCLES = 120
 _LEAST_COMPANY = 2

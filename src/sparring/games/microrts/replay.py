@@ -7,7 +7,11 @@ import threading
 
 import numpy as np
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.jit import inlined, kernel
+from sparring.core.limits import Limits
+from sparring.core.protocol import Examples
+from sparring.core.recording import Recording
 from sparring.games.microrts import limited_turns, turns
 from sparring.games.microrts.actions import (
     LONG_WAIT,
@@ -41,10 +45,6 @@ from sparring.games.microrts.state import (
     match_at,
     new_arena,
 )
-from sparring.games.protocol import Examples
-from sparring.jit import inlined, kernel
-from sparring.records.limits import Limits
-from sparring.records.recording import Recording
 
 
 class Replays:

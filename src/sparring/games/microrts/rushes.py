@@ -5,6 +5,7 @@ They give the same orders as any other player, mostly lasting ones, and see no m
 
 from typing import Any
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.actions import turned
 from sparring.games.microrts.orders import ANY_TYPE, commitments, give_order, is_free, is_idle, known_action, nearest
 from sparring.games.microrts.state import (
@@ -21,7 +22,6 @@ from sparring.games.microrts.state import (
     random_below,
 )
 from sparring.games.microrts.unit_types import BARRACKS, BASE, HEAVY, LIGHT, RANGED, RESOURCE, WORKER, stats
-from sparring.jit import inlined, kernel
 
 RUSHES = {"worker_rush": WORKER, "light_rush": LIGHT, "heavy_rush": HEAVY, "ranged_rush": RANGED}
 

@@ -5,6 +5,7 @@ An agent's observation, its mask and the moments at which it is asked all come f
 
 from typing import Any
 
+from sparring.core.jit import inlined, internal
 from sparring.games.microrts.engine import sees
 from sparring.games.microrts.minds import SECTORS, SEEN_COUNT, SEEN_STOCK, Minds
 from sparring.games.microrts.state import (
@@ -21,7 +22,6 @@ from sparring.games.microrts.state import (
     within,
 )
 from sparring.games.microrts.unit_types import BASE, RESOURCE, WORKER, is_mobile, stats
-from sparring.jit import inlined, internal
 
 _MEMORY_CYCLES = 60  # For units that move. Buildings and fields are remembered until their place is seen empty.
 _USUAL_FIELD = 20

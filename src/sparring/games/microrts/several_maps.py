@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparring.games.protocol import GameSpec, Matches, Step
-from sparring.records.limits import Limits
+from sparring.core.limits import Limits
+from sparring.core.protocol import GameSpec, Matches, Step
 
 
 class MatchesOnSeveralMaps(Matches):

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparring.core.jit import expanded, inlined, kernel
+from sparring.core.protocol import OUTCOME_EVENTS
 from sparring.games.microrts.maps import Map
 from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.unit_types import TYPE_NAMES
-from sparring.games.protocol import OUTCOME_EVENTS
-from sparring.jit import expanded, inlined, kernel
 
 BORDER = 3
 EMPTY, WALL = -1, -2

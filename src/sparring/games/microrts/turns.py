@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.microrts import limited_turns
 from sparring.games.microrts.actions import LONG_WAIT, fill_mask, is_awake, random_order, take_action
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle, update_vision
@@ -36,7 +37,6 @@ from sparring.games.microrts.state import (
     reset,
 )
 from sparring.games.microrts.unit_types import is_mobile
-from sparring.jit import inlined, kernel
 
 # Who plays a seat. A higher number is the unit type of a rush.
 AGENT, OUTSIDER = 0, 1

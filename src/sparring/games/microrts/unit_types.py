@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sparring.jit import inlined
+from sparring.core.jit import inlined
 
 RESOURCE, BASE, BARRACKS, WORKER, LIGHT, HEAVY, RANGED = range(7)
 TYPE_NAMES = ("Resource", "Base", "Barracks", "Worker", "Light", "Heavy", "Ranged")

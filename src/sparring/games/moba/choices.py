@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import ability_of, can_cast, is_deniable
 from sparring.games.moba.engine import landing_slot
 from sparring.games.moba.state import NONE, Match, squared, to_ally, to_enemy
-from sparring.jit import inlined, internal
 
 AIMED_FOES = 3
 _AIMS = AIMED_FOES + 1  # An ability's last aim is the weakest creep, or nothing if it needs none.

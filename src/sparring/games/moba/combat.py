@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.state import NONE, Match, squared, to_ally, to_enemy
-from sparring.jit import inlined, internal
 
 DENIER = t.MOST_HEROES  # Added to a hero's index in `blow_by`, where it struck its own creep.
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import ability_of, can_cast, cast, is_deniable, settle, strike
 from sparring.games.moba.state import NONE, Match, squared, step_towards, to_ally, to_enemy
 from sparring.games.moba.upkeep import is_stunned, keep_up
-from sparring.jit import inlined, internal
 
 _LOOKING_AHEAD = 200
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.choices import CREEP_RANGE, lane_post
@@ -15,7 +16,6 @@ from sparring.games.moba.combat import ability_of, can_cast, power
 from sparring.games.moba.engine import is_in_force
 from sparring.games.moba.state import NONE, Match, squared, to_ally, to_enemy
 from sparring.games.moba.upkeep import is_stunned
-from sparring.jit import inlined, internal
 
 INTERFACE = "moba-1"
 ONE = 32

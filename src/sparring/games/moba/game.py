@@ -3,17 +3,17 @@
 import logging
 from typing import Any, Self
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.limits import Limits
+from sparring.core.names import GameName
+from sparring.core.protocol import Game, GameSpec, Options
+from sparring.core.recording import Recording
 from sparring.games.moba import features
 from sparring.games.moba import tables as t
 from sparring.games.moba.choices import ACTIONS
 from sparring.games.moba.matches import MOVE_COLUMNS, MobaMatches
 from sparring.games.moba.replay import Replays
 from sparring.games.moba.state import EVENTS
-from sparring.games.names import GameName
-from sparring.games.protocol import Game, GameSpec, Options
-from sparring.records.limits import Limits
-from sparring.records.recording import Recording
 
 _RULES = 1  # A change to the rules needs a new number: recordings replay only under their own.
 _log = logging.getLogger(__name__)

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from sparring.core.limits import Limits
+from sparring.core.protocol import GameSpec, Matches, Options, Step
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba import turns
 from sparring.games.moba.choices import ACTIONS
 from sparring.games.moba.features import OBSERVATION_SIZE
 from sparring.games.moba.upkeep import reset
-from sparring.games.protocol import GameSpec, Matches, Options, Step
-from sparring.records.limits import Limits
 
 MOVE_COLUMNS = ("seat", "action")
 HEADER, HEADER_ROWS, WORD = -1, 4, 1 << 31

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games.episodes import check_rules
+from sparring.core.episodes import check_rules
+from sparring.core.errors import SparringError
+from sparring.core.limits import Limits
+from sparring.core.protocol import Examples, GameSpec, Options, Step
+from sparring.core.recording import Recording
 from sparring.games.moba import tables as t
 from sparring.games.moba.matches import HEADER_ROWS, MOVE_COLUMNS, WORD, MobaMatches
-from sparring.games.protocol import Examples, GameSpec, Options, Step
-from sparring.records.limits import Limits
-from sparring.records.recording import Recording
 
 
 class Replays:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import choices as c
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import ability_of
 from sparring.games.moba.state import NONE, Match, squared, to_ally, to_enemy
-from sparring.jit import inlined, internal
 
 _SHOPPING = np.array([t.BLADE, t.PLATE, t.BOOTS, t.BLADE, t.PLATE, t.RELIC, t.BLADE, t.RELIC])
 _RETREAT_BELOW, _RETURN_ABOVE, _HEAL_BELOW = 0.35, 0.9, 0.7

@@ -1,8 +1,8 @@
 """After each tick: who sees whom, whom creeps and buildings attack, and how the lanes stand."""
 
+from sparring.core.jit import inlined, internal
 from sparring.games.moba import tables as t
 from sparring.games.moba.state import NONE, Match, squared, to_enemy, tower_index
-from sparring.jit import inlined, internal
 
 _RANK = 1 << 24  # More than the square of any range: a nearer enemy never comes before one of a better rank.
 

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparring.core.jit import expanded, inlined
+from sparring.core.limits import MOST_CAPS, MOST_REACTION_SECONDS
 from sparring.games.moba import tables as t
-from sparring.jit import expanded, inlined
-from sparring.records.limits import MOST_CAPS, MOST_REACTION_SECONDS
 
 NONE = -1
 VACANT, STARTED, RUNNING = range(3)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sparring.core.jit import inlined, kernel
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.choices import find_targets, give, mark_legal
@@ -11,7 +12,6 @@ from sparring.games.moba.engine import payoff_of, play_tick
 from sparring.games.moba.features import observe
 from sparring.games.moba.scripted import choose
 from sparring.games.moba.state import NONE, Arena, Match, match_at
-from sparring.jit import inlined, kernel
 
 
 class Outputs(NamedTuple):

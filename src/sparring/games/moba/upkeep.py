@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.jit import inlined, internal, kernel
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import earn
 from sparring.games.moba.sight import is_lane_open, survey
 from sparring.games.moba.state import NONE, Arena, Match, match_at
-from sparring.jit import inlined, internal, kernel
 
 _ABREAST, _SCATTER, _SLINGER_BEHIND = 90, 60, 200
 

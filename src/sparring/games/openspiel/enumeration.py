@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyspiel
 
+from sparring.core.tree import CHANCE, ROOT, TERMINAL, Tree
 from sparring.games.openspiel.views import Viewer
-from sparring.games.tree import CHANCE, ROOT, TERMINAL, Tree
 
 _TYPE = pyspiel.GameType
 _PROBES = 200

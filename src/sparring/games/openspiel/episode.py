@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from sparring.games.bots import Bot
-from sparring.games.episodes import EVENTS, REWARD, Episode, Move
+from sparring.core.bots import Bot
+from sparring.core.episodes import EVENTS, REWARD, Episode, Move
+from sparring.core.protocol import GameSpec
+from sparring.core.tree import next_luck
 from sparring.games.openspiel.views import Viewer
-from sparring.games.protocol import GameSpec
-from sparring.games.tree import next_luck
 
 CHANCE, _BOTH, NOBODY = (int(getattr(pyspiel.PlayerId, name)) for name in ("CHANCE", "SIMULTANEOUS", "TERMINAL"))
 _SEATS = {0: (0,), 1: (1,), _BOTH: (0, 1), NOBODY: ()}

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from sparring.errors import SparringError
-from sparring.games import bots
-from sparring.games.episodes import EVENTS, MOST_COUNTED_ACTIONS, EpisodeMatches, EpisodeReplays
+from sparring.core import bots
+from sparring.core.decision_log import DecisionLog
+from sparring.core.episodes import EVENTS, MOST_COUNTED_ACTIONS, EpisodeMatches, EpisodeReplays
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Game, GameSpec, Matches, Options
+from sparring.core.recording import Recording
+from sparring.core.tree import Tree, TreeMatches
 from sparring.games.openspiel.enumeration import enumerate_tree, state_after
 from sparring.games.openspiel.episode import SpielEpisode
 from sparring.games.openspiel.loading import load_spiel
 from sparring.games.openspiel.turn_matches import TurnMatches
 from sparring.games.openspiel.views import Viewer
-from sparring.games.protocol import Game, GameSpec, Matches, Options
-from sparring.games.tree import Tree, TreeMatches
-from sparring.records.decision_log import DecisionLog
-from sparring.records.recording import Recording
 
 _TYPE = pyspiel.GameType
 _MOST_NODES = 1_500_000

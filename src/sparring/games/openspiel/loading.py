@@ -10,7 +10,7 @@ from typing import Any
 
 import pyspiel
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 _TYPE = pyspiel.GameType
 

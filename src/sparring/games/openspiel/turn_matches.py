@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from sparring.games.episodes import EVENTS, REWARD, SEEDS
+from sparring.core.episodes import EVENTS, REWARD, SEEDS
+from sparring.core.protocol import GameSpec, Matches, Options, Step
 from sparring.games.openspiel.episode import CHANCE, NOBODY, pays_early, play_chance
 from sparring.games.openspiel.views import Viewer
-from sparring.games.protocol import GameSpec, Matches, Options, Step
 
 _State = pyspiel.State
 _PRIME = np.uint64(0x100000001B3)

@@ -6,7 +6,7 @@ import numpy as np
 import pyspiel
 from open_spiel.python.observation import make_observation
 
-from sparring.games.bots import Bot
+from sparring.core.bots import Bot
 
 _TYPE = pyspiel.GameType
 _FLAGS = np.eye(2, dtype=np.float32)

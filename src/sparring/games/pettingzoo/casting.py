@@ -12,15 +12,15 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv, ParallelEnv
 
-from sparring.errors import SparringError
-from sparring.games.episodes import EVENTS, MOST_COUNTED_ACTIONS
-from sparring.games.names import GameName
+from sparring.core.episodes import EVENTS, MOST_COUNTED_ACTIONS
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
+from sparring.core.names import GameName
+from sparring.core.protocol import GameSpec
+from sparring.core.user_code import describe, find_callable, import_named
 from sparring.games.pettingzoo.episodes import Cast, ParallelEpisode, TurnEpisode, ZooEpisode
 from sparring.games.pettingzoo.spaces import Layout
 from sparring.games.pettingzoo.teams import sides_of
-from sparring.games.protocol import GameSpec
-from sparring.games.settings import GameSettings
-from sparring.games.user_code import describe, find_callable, import_named
 
 _MOST_PLAYERS = 512
 

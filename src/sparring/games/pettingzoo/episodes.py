@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games.bots import Bot
-from sparring.games.episodes import EVENTS, REWARD, Episode, Move
+from sparring.core.bots import Bot
+from sparring.core.episodes import EVENTS, REWARD, Episode, Move
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
 from sparring.games.pettingzoo.spaces import Layout
-from sparring.games.settings import GameSettings
 
 
 @dataclass(frozen=True)

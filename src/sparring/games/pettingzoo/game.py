@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games import bots
-from sparring.games.episodes import EpisodeMatches, EpisodeReplays
-from sparring.games.names import GameName
+from sparring.core import bots
+from sparring.core.decision_log import DecisionLog
+from sparring.core.episodes import EpisodeMatches, EpisodeReplays
+from sparring.core.errors import SparringError
+from sparring.core.game_settings import GameSettings
+from sparring.core.names import GameName
+from sparring.core.protocol import Game, Matches, Options
+from sparring.core.recording import Recording
 from sparring.games.pettingzoo.casting import Casting
 from sparring.games.pettingzoo.logs import translate_log
 from sparring.games.pettingzoo.probe import probe
-from sparring.games.processes import RemoteMatches, WorkerPool, usable_cores
-from sparring.games.protocol import Game, Matches, Options
-from sparring.games.settings import GameSettings
-from sparring.records.decision_log import DecisionLog
-from sparring.records.recording import Recording
+from sparring.runtime.steppers import RemoteMatches, WorkerPool, usable_cores
 
 _SLOW_SECONDS = 25e-6  # For a decision. Below this, talking to another process costs about as much as it saves.
 _USUAL_COST = 2.0**-11

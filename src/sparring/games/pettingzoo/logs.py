@@ -3,9 +3,9 @@
 import numpy as np
 from gymnasium import spaces
 
-from sparring.errors import SparringError
+from sparring.core.decision_log import DecisionLog
+from sparring.core.errors import SparringError
 from sparring.games.pettingzoo.spaces import Control, Layout, Sight
-from sparring.records.decision_log import DecisionLog
 
 
 def translate_log(log: DecisionLog, layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.errors import SparringError
-from sparring.games.episodes import EpisodeMatches
-from sparring.games.heads import first_options
+from sparring.core.episodes import EpisodeMatches
+from sparring.core.errors import SparringError
+from sparring.core.heads import first_options
+from sparring.core.protocol import GameSpec, Kind, Options
+from sparring.core.random_play import random_actions, random_steps
 from sparring.games.pettingzoo.casting import Casting
-from sparring.games.protocol import GameSpec, Kind, Options
-from sparring.games.random_play import random_actions, random_steps
 
 REPORTED_PAYOFF = "payoff"
 _GAMES, _DECISIONS, _SECONDS = 200, 3000, 3.0  # The probe ends at the first of these, once it has two whole games.

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sparring.errors import SparringError
-from sparring.games.episodes import Move
-from sparring.games.heads import first_options
+from sparring.core.episodes import Move
+from sparring.core.errors import SparringError
+from sparring.core.heads import first_options
 
 MASK = "action_mask"
 _MOST_FLAGGED_SEATS = 16

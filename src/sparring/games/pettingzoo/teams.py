@@ -4,7 +4,7 @@ import fnmatch
 import re
 from collections.abc import Sequence
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 _ADVICE = """Name the sides in the recipe, such as --set 'game.teams=[["red_*"], ["blue_*"]]'"""
 

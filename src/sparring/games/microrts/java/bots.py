@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 from sparring.games.microrts.java.runtime import java_class
 
 PREFIX = "java:"

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Step
 from sparring.games.microrts import turns
 from sparring.games.microrts.java import bots
 from sparring.games.microrts.java.reference import ReferenceMatch
@@ -20,7 +21,6 @@ from sparring.games.microrts.matches import NativeMatches
 from sparring.games.microrts.rules import Rules
 from sparring.games.microrts.snapshot import snapshot
 from sparring.games.microrts.state import ATTACK, AWAITING_TICK, SLIPPED
-from sparring.games.protocol import Step
 
 _CYCLES_BETWEEN_CHECKS = 200
 

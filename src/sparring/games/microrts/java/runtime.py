@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from sparring.errors import SparringError
+from sparring.core.errors import SparringError
 
 VARIABLE = "SPARRING_MICRORTS"
 INSTALL_COMMAND = "pip install --no-deps --ignore-requires-python gym-microrts==0.6.0"

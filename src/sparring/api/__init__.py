@@ -1,1 +1,0 @@
-"""The commands as functions. The only layer that joins all the others."""

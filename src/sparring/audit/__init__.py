@@ -1,0 +1,1 @@
+"""Everything about replays: reading them, measuring pace and attention, and the pages."""

@@ -1,0 +1,1 @@
+"""The `chess` commands as functions."""

@@ -1,0 +1,122 @@
+"""The `chess train` command as a function."""
+
+import functools
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparring.chess.commands.inputs import load_model, reading_report
+from sparring.chess.model.book import Book
+from sparring.chess.model.predictions import batches_of, joined
+from sparring.chess.rules.exports import Filters, read_export
+from sparring.chess.rules.protocol import OPENING_PLIES, is_considered
+from sparring.chess.scoring.matching import Figures, matching
+from sparring.chess.training import personal
+from sparring.chess.training.progress import Progress
+from sparring.chess.training.selection import read_curriculum
+from sparring.chess.training.settings import HumanRecipe
+from sparring.chess.training.trainer import HumanRun, carry_on, run_folder
+from sparring.core.arguments import Paths, as_paths
+from sparring.core.errors import SparringError
+from sparring.runs.recipe_files import flatten, resolve, user_layers
+from sparring.runtime.workers import Workers
+
+_MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "learning.epochs")
+_ADVICE = "Choose another --out for a new run."
+
+
+@dataclass(frozen=True)
+class ChessTrainingReport:
+    model: str  # Its folder.
+    games: int  # Read.
+    skipped: dict[str, int]  # By reason.
+    skipped_examples: list[dict[str, Any]]
+    games_learned_from: int
+    held_out_players: int
+    steps: int  # Positions learned from, counting repeats.
+    seconds: float
+    ratings: tuple[float, float] | None
+    predicts_blunders: bool
+    held_out: Figures  # Move matching on held-out games: past the opening, and neither bullet nor in haste.
+    held_out_before: Figures | None  # For a personal model, the same for the one that it adapted, at any speed.
+
+
+def chess_train(
+    pgn: Paths,
+    out: str | Path,
+    *,
+    player: str | Sequence[str] | None = None,
+    model: str | Path | None = None,
+    minutes: float | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+) -> ChessTrainingReport:
+    """Train a human model in `out`, or resume there. On Ctrl-C the run is saved before KeyboardInterrupt is raised.
+
+    With a `player`, one name or several, it adapts `model`, by default the shipped one, to that person.
+    """
+    names = [player] if isinstance(player, str) else list(player or [])
+    if model is not None and not names:
+        raise SparringError("--model is the model to adapt to a --player.")
+    base = load_model(model) if names else None
+    defaults = personal.DEFAULTS | {"network": base.card.architecture.model_dump()} if base else {"budget.minutes": 10}
+    folder = run_folder(Path(out).expanduser())
+    stored = folder.read_if_started()
+    before = flatten(stored.recipe.model_dump()) if stored else {}
+    recipe = resolve(HumanRecipe, [before or defaults, *user_layers(None, minutes, seed, settings)])
+    for key, value in flatten(recipe.model_dump()).items():
+        if value != before.get(key, value) and not key.startswith(_MAY_CHANGE_ON_RESUME):
+            raise SparringError(f"{folder.path} was started with {key} = {before[key]}, not {value}. {_ADVICE}")
+    workers = Workers(recipe.compute)
+
+    def on_games(count: int) -> None:
+        on_progress(Progress("reading", 0, count))
+
+    adapting, origin = None, ""
+    if base:
+        if recipe.network != base.card.architecture:
+            raise SparringError(f"A personal model has the network of the one that it adapts. {_ADVICE}")
+        export = read_export(as_paths(pgn), names, Filters(), on_games)
+        curriculum = personal.curriculum_of(export, recipe.games.held_out_games, np.random.default_rng(recipe.seed))
+        if not len(curriculum.games.plies_of(curriculum.taught)):
+            raise SparringError(f"{export.name} makes no move in these games.")
+        reader, adapting = export.reader, (base, personal.person_of(export))
+        origin = f"-{zlib.crc32(base.weights['conditions'].tobytes()):08x}"
+    else:
+        curriculum, reader = read_curriculum(as_paths(pgn), recipe.games, recipe.seed, on_games)
+    state = HumanRun(recipe=recipe, games=curriculum.fingerprint() + origin)
+    if stored and stored.games != state.games:
+        raise SparringError(f"{folder.path} was started on other games. {_ADVICE}")
+    state, read = stored.model_copy(update={"recipe": recipe}, deep=True) if stored else state, reading_report(reader)
+    with workers, folder.locked():
+        if folder.read_if_started() != stored:
+            raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
+        folder.save(state)
+        human, plies = carry_on(folder, state, curriculum, workers, on_progress, adapting)
+        games = curriculum.games
+        plies = plies[games.locate(plies)[1] >= OPENING_PLIES if base else is_considered(games, *games.locate(plies))]
+        guesses, before_adapting = (
+            joined(workers.map(functools.partial(each.guess, games), batches_of(plies))) if each else None
+            for each in (human, base)
+        )
+        assert guesses is not None
+        if base and len((book := Book.of(games, games.plies_of(curriculum.taught | curriculum.held_out))).keys):
+            human.book = book
+        human.save(folder.path)
+    return ChessTrainingReport(
+        model=str(folder.path),
+        **read,
+        games_learned_from=int(curriculum.taught.any(1).sum()),
+        held_out_players=len(curriculum.held_out_players),
+        steps=state.steps,
+        seconds=state.seconds,
+        ratings=human.card.ratings,
+        predicts_blunders=human.card.blunders is not None,
+        held_out=matching(games, plies, guesses),
+        held_out_before=before_adapting and matching(games, plies, before_adapting),
+    )

@@ -1,0 +1,1 @@
+"""The reports of `chess score` and `chess review`."""

@@ -1,0 +1,1 @@
+"""An opponent who plays like people, over UCI or on the page."""

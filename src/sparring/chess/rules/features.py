@@ -1,0 +1,70 @@
+"""A batch of positions as the human model sees them."""
+
+import numpy as np
+from numba import int64
+
+from sparring.chess.rules import candidate_features, move_features, position_features
+from sparring.chess.rules.bags import Bags, blank_bags, filled
+from sparring.chess.rules.candidate_features import describe_candidate
+from sparring.chess.rules.insight import INSIGHT, study
+from sparring.chess.rules.move_features import describe_move
+from sparring.chess.rules.position_features import describe_position
+from sparring.chess.rules.positions import Positions, board_before
+from sparring.chess.rules.survey import SURVEY
+from sparring.chess.rules.tactics import new_stack
+from sparring.core.jit import kernel
+
+INTERFACE = "chess features 1"  # A model's weights mean nothing once any feature changes.
+POSITION_ROWS = position_features.vocabulary.rows
+MOVE_ROWS = move_features.vocabulary.rows
+CANDIDATE_ROWS = candidate_features.vocabulary.rows
+
+
+@kernel
+def _describe_all(
+    positions: Positions, surveys: np.ndarray, insights: np.ndarray, stack: np.ndarray, wholes: Bags, moves: Bags
+) -> None:
+    for index in range(len(insights)):
+        study(positions, index, surveys[index], insights[index], stack)
+        describe_position(positions, index, surveys[index], insights[index], wholes.rows)
+        wholes.starts[index + 1], board = wholes.rows[0], board_before(positions, index, 0)
+        for listed in range(positions.starts[index], positions.starts[index + 1]):
+            describe_move(board, int64(positions.moves[listed]), surveys[index], insights[index], moves.rows)
+            moves.starts[listed + 1] = moves.rows[0]
+
+
+@kernel
+def _describe_candidates(
+    positions: Positions,
+    chosen: tuple[np.ndarray, np.ndarray],
+    surveys: np.ndarray,
+    insights: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray],
+    quick: Bags,
+    out: Bags,
+) -> None:
+    (candidates, owners), (then, stack), rows = chosen, scratch, out.rows
+    for number, listed in enumerate(candidates):
+        for row in quick.rows[quick.starts[listed] : quick.starts[listed + 1]]:
+            rows[0] += 1
+            rows[rows[0]] = row
+        index, move = owners[listed], int64(positions.moves[listed])
+        describe_candidate(positions, index, move, surveys[index, 0], then[0], insights[index], stack, rows)
+        out.starts[number + 1] = rows[0]
+
+
+class Features:
+    def __init__(self, positions: Positions) -> None:
+        count = len(positions.now)
+        self.positions, self.owners = positions, positions.owners
+        self._studied = np.empty((count, 3), SURVEY), np.empty(count, INSIGHT)
+        wholes = blank_bags(count, position_features.MOST_ROWS)
+        moves = blank_bags(len(positions.moves), move_features.MOST_ROWS)
+        _describe_all(positions, *self._studied, new_stack(), wholes, moves)
+        self.of_positions, self.of_moves = filled(wholes), filled(moves)
+
+    def of_candidates(self, candidates: np.ndarray) -> Bags:
+        """For some of the listed moves."""
+        out, scratch = blank_bags(len(candidates), candidate_features.MOST_ROWS), (np.empty(1, SURVEY), new_stack())
+        _describe_candidates(self.positions, (candidates, self.owners), *self._studied, scratch, self.of_moves, out)
+        return filled(out)

@@ -1,0 +1,1 @@
+"""Score models of people's moves, ours and its peers."""

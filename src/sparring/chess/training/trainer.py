@@ -1,0 +1,116 @@
+"""Take a chess run from wherever it stands to a calibrated model."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from sparring.chess.model.model import HumanCard, HumanModel, Person
+from sparring.chess.training.calibration import calibrated
+from sparring.chess.training.personal import blended
+from sparring.chess.training.progress import Progress
+from sparring.chess.training.selection import Curriculum
+from sparring.chess.training.settings import HumanRecipe
+from sparring.chess.training.student import HumanStudent
+from sparring.learning.imitation_loop import imitate
+from sparring.runs.awake import awake_seconds
+from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
+from sparring.runs.stopping import SECONDS_BETWEEN_SAVES, StopRequests
+from sparring.runtime.workers import Workers
+
+_STUDENT = "student"
+_CALIBRATION_PLIES, _BASE_RATE_PLIES = 150_000, 2_000_000
+_RARE = 0.005  # The trained range leaves out this share of the ratings at each end.
+
+
+class HumanRun(Checkpointed):
+    format: Literal["sparring chess run"] = "sparring chess run"
+    version: Literal[1] = 1
+    recipe: HumanRecipe
+    games: str  # A digest of those chosen, and of any model that is adapted.
+    seen: int = 0  # How far the order of examples has been followed, over all epochs.
+    steps: int = 0  # Positions learned from.
+    seconds: float = 0.0
+    losses: list[tuple[int, float]] = []  # Steps, and the mean loss on the moves of the round that ended there.
+
+
+def run_folder(path: Path) -> CheckpointFolder[HumanRun]:
+    return CheckpointFolder(path, HumanRun)
+
+
+def _sample(plies: np.ndarray, most: int, seed: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(seed).choice(plies, min(most, len(plies)), replace=False))
+
+
+def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard:
+    headers, span = curriculum.games.headers, None
+    if len(ratings := headers["ratings"][curriculum.taught & ~np.isnan(headers["ratings"])]):
+        low, high = np.quantile(ratings, [_RARE, 1 - _RARE]).tolist()
+        span = low // 100 * 100, high // 100 * 100 + 100
+    return HumanCard(
+        architecture=recipe.network,
+        ratings=span,
+        has_time_controls=not np.isnan(headers["base"]).all(),
+        has_results=not np.isnan(headers["result"]).all(),
+        held_out_players=curriculum.held_out_players,
+    )
+
+
+def carry_on(
+    folder: CheckpointFolder[HumanRun],
+    state: HumanRun,
+    curriculum: Curriculum,
+    workers: Workers,
+    on_progress: Callable[[Progress], None],
+    adapting: tuple[HumanModel, Person] | None = None,
+) -> tuple[HumanModel, np.ndarray]:
+    """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
+    recipe, games, stops = state.recipe, curriculum.games, StopRequests()
+    taught = games.plies_of(curriculum.taught)
+    student = HumanStudent(games, taught, recipe, workers, adapting[0].weights if adapting else None)
+    if saved := folder.load_tensors(state):
+        student.descent.restore(saved[_STUDENT])
+    on_progress(Progress("preparing"))
+    student.warm_up()
+    ticked, saved_at = awake_seconds(), state.seconds
+
+    def progress(seen: float) -> float:
+        budget = recipe.budget
+        spent = state.steps / budget.steps if budget.steps else state.seconds / (60 * budget.minutes)
+        return max(spent, seen / (recipe.learning.epochs * len(taught)))
+
+    def save() -> None:
+        nonlocal saved_at
+        folder.save(state, {_STUDENT: student.descent.state()})
+        saved_at = state.seconds
+
+    def after_batch(batch: tuple[np.ndarray, int]) -> None:
+        nonlocal ticked
+        now, loss = awake_seconds(), state.losses[-1][1] if state.losses else None
+        state.seconds, state.steps, ticked = state.seconds + now - ticked, state.steps + len(batch[0]), now
+        on_progress(Progress("learning", min(progress(state.seen), 1), state.steps, state.seconds, loss))
+        if stops.pending:
+            save()
+            raise KeyboardInterrupt
+
+    def after_round(seen: int, losses: list[float]) -> None:
+        state.seen = seen
+        if losses:
+            state.losses.append((state.steps, round(float(np.mean(losses)), 4)))
+        if state.seconds - saved_at >= SECONDS_BETWEEN_SAVES or progress(seen) >= 1:
+            save()
+
+    with stops.deferred():
+        imitate(
+            student, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
+        )
+    on_progress(Progress("calibrating", 1, state.steps, state.seconds))
+    weights = {name: values.astype(np.float16) for name, values in student.weights().items()}
+    held_out = _sample(games.plies_of(curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
+    if adapting:
+        return blended(adapting[0], student.weights(), curriculum, adapting[1], workers.map), held_out
+    model = HumanModel(_uncalibrated_card(curriculum, recipe), weights)
+    if len(held_out):
+        model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, workers.map)
+    return model, held_out

@@ -1,0 +1,135 @@
+"""Limits for a real-time game that knows nothing of them.
+
+An order is a change of action: a seat that has none left must hold its last one. The whole observation comes late,
+because only the game could tell a seat's own part of it from the rest.
+"""
+
+import collections
+import dataclasses
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparring.core.decision_log import DecisionLog
+from sparring.core.errors import SparringError
+from sparring.core.heads import first_options
+from sparring.core.limits import Limits
+from sparring.core.protocol import Demonstrations, Game, GameSpec, Matches, Options, Step
+from sparring.core.recording import Recording
+from sparring.core.seeded_records import move_columns, open_matches, open_recording
+from sparring.core.wrapped import WrappedMatches
+
+_SLACK_SECONDS = 1e-3  # Clocks are float32.
+_log = logging.getLogger(__name__)
+
+
+def under_limits(game: Game, limits: Limits | None) -> Game:
+    if limits is None:
+        return game
+    if own := game.under(limits):
+        return own
+    if limits.is_empty:
+        return game
+    if game.spec.kind != "real_time" and not game.spec.acts_at_once:
+        raise SparringError(f"Limits are for real-time games, and {game.spec.name} is not one.")
+    if limits.camera or limits.click_error:
+        _log.warning("%s has no camera and no clicks, so only the caps and the delay apply.", game.spec.name)
+    return _LimitedGame(game, limits)
+
+
+class _LimitedGame(Game):
+    def __init__(self, game: Game, limits: Limits) -> None:
+        self._game, self.settings, self.recipe = game, game.settings, game.recipe
+        self.spec = dataclasses.replace(game.spec, limits=limits, move_columns=move_columns(game.spec))
+
+    def matches(self, count: int, options: Options) -> Matches:
+        return _LimitedMatches(self.spec, count, open_matches(self._game, count, options))
+
+    def count_for(self, count: int, players: Sequence[str]) -> int:
+        return self._game.count_for(count, players)
+
+    def has_player(self, name: str) -> bool:
+        return self._game.has_player(name)
+
+    @property
+    def recipe_defaults(self) -> dict[str, Any]:
+        return self._game.recipe_defaults
+
+    @property
+    def default_demos(self) -> Path | None:
+        return self._game.default_demos
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        return self._game.setup
+
+    def demonstrations(self, recording: Recording, entities: bool) -> Demonstrations:
+        return open_recording(self._game, recording, entities)
+
+    def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return self._game.translate(log)
+
+
+class _Seat:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._orders: collections.deque[float] = collections.deque(maxlen=max([1, *(c.most for c in limits.orders)]))
+        self._views: collections.deque[tuple[float, np.ndarray]] = collections.deque()
+        self._held: list[int] | None = None  # Places in the mask.
+        self._now = 0.0
+
+    def restrict(self, now: float, observation: np.ndarray, mask: np.ndarray, head_of: np.ndarray) -> None:
+        self._now = now
+        self._views.append((now, observation.copy()))
+        while len(self._views) > 1 and self._views[1][0] <= now - self._limits.reaction_seconds + _SLACK_SECONDS:
+            self._views.popleft()
+        observation[:] = self._views[0][1]
+        recent = ((cap, self._orders[-cap.most]) for cap in self._limits.orders if len(self._orders) >= cap.most)
+        if self._held is not None and any(then > now - cap.seconds + _SLACK_SECONDS for cap, then in recent):
+            for head, option in enumerate(self._held):
+                # Where the held option is no longer legal, the seat falls back on the first that is, with no choice.
+                self._held[head] = option if mask[option] else int((mask & (head_of == head)).argmax())
+            mask[:] = False
+            mask[self._held] = True
+
+    def note(self, options: list[int]) -> None:
+        if options != self._held:
+            self._orders.append(self._now)
+        self._held = options
+
+
+class _LimitedMatches(WrappedMatches):
+    def __init__(self, spec: GameSpec, count: int, inner: Matches) -> None:
+        super().__init__(spec, inner)
+        self._head_of = np.repeat(np.arange(len(spec.heads)), spec.heads)
+        self._limits: list[Sequence[Limits | None]] = [(spec.limits, spec.limits)] * count
+        self._seats: list[list[_Seat | None]] = [[] for _ in range(count)]
+        self._asked: list[_Seat | None] = []
+        self._mask = np.zeros((0, spec.actions), bool)
+
+    def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
+        for match in matches.tolist():
+            self._limits[match] = limits
+
+    def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
+        self._inner.start(match, seed, players)
+        by_seat = (self._limits[match][side] for side in self._spec.sides)
+        self._seats[match] = [None if limits is None else _Seat(limits) for limits in by_seat]
+
+    def step(self, actions: np.ndarray) -> Step:
+        options = actions.reshape(-1, len(self._spec.heads)) + first_options(self._spec.heads)
+        if not np.take_along_axis(self._mask, options, 1).all():
+            raise ValueError("An action is not legal under the limits.")
+        for seat, chosen in zip(self._asked, options.tolist(), strict=True):
+            if seat:
+                seat.note(chosen)
+        step = self._inner.step(actions)
+        observation, self._mask = step.observation.copy(), step.mask.copy()
+        self._asked = [self._seats[match][seat] for match, seat in zip(step.match, step.seat, strict=True)]
+        for row, (seat, now) in enumerate(zip(self._asked, step.seconds[step.match].tolist(), strict=True)):
+            if seat:
+                seat.restrict(now, observation[row], self._mask[row], self._head_of)
+        return step._replace(observation=observation, mask=self._mask)

@@ -1,0 +1,33 @@
+"""A run names its game and its opponents, and such a name may be Python code. A stored name alone never runs it.
+
+The names that this user has given are remembered, so that their own runs open without questions.
+"""
+
+import contextlib
+import hashlib
+from pathlib import Path
+
+from sparring.core.cache import cache_folder
+from sparring.core.errors import SparringError
+
+_CODE = ("pettingzoo:", "python:", "uci:")
+
+
+def _marker(name: str) -> Path:
+    return cache_folder() / "trusted" / hashlib.sha256(name.encode(errors="replace")).hexdigest()
+
+
+def _is_code(name: str) -> bool:
+    return "".join(name.split()).lower().startswith(_CODE)
+
+
+def trust(name: str) -> None:
+    if _is_code(name):
+        with contextlib.suppress(OSError):  # The user is then asked for the name again.
+            _marker(name).parent.mkdir(parents=True, exist_ok=True)
+            _marker(name).touch()
+
+
+def require_trust(name: str, how_to_give_it: str) -> None:
+    if _is_code(name) and not _marker(name).exists():
+        raise SparringError(f"This run would run the code {name!r}. If you trust that, give it with {how_to_give_it}.")

@@ -1,0 +1,27 @@
+"""A moving average of a network's weights.
+
+Where play must be unpredictable, self-play circles the equilibrium and never settles. The average lies near the middle
+of the circle, and pulling the learner towards it damps the circling (the magnet of Sokota et al. 2023).
+"""
+
+import copy
+import math
+
+import torch
+
+from sparring.models.network import Network
+
+
+class Average:
+    def __init__(self, network: Network, share: float) -> None:
+        """It remembers about this share of the learner's schedule."""
+        self.network = copy.deepcopy(network).requires_grad_(False)
+        self._followed, self._share = network, share
+        self._progress: float | None = None
+
+    @torch.no_grad()
+    def follow(self, progress: float) -> None:
+        passed = 0.0 if self._progress is None else abs(progress - self._progress)
+        self._progress = progress
+        for mean, weights in zip(self.network.parameters(), self._followed.parameters(), strict=True):
+            mean.lerp_(weights, -math.expm1(-passed / self._share))

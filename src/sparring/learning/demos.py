@@ -1,0 +1,136 @@
+"""The games that a run imitates. Recordings are replayed as needed, so of most only the moves are in memory."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from sparring.agents.strategy import order_built
+from sparring.core.decision_log import LOG_SUFFIX, read_log
+from sparring.core.errors import SparringError
+from sparring.core.protocol import Demonstrations, Game
+from sparring.core.recording import find_recordings, read_recording
+from sparring.core.seeded_records import open_recording
+from sparring.learning.logged_demos import LoggedDemos
+from sparring.learning.settings import Training
+from sparring.measure.scores import wilson_interval
+from sparring.runs.blueprint import strategy_shape
+
+OTHERS, LOGGED = "(others)", "logs"
+_KEPT_BYTES = 1 << 27
+_RATED_SHARE = (0.02, 0.98)  # Levels at the very ends of the range would have almost no examples.
+
+
+class Lessons(NamedTuple):
+    """Decisions to imitate. Each seat's in one game are adjacent and in order."""
+
+    observation: np.ndarray
+    mask: np.ndarray
+    action: np.ndarray
+    counts: np.ndarray  # [rows, kinds]: what the seat had built so far.
+    z: np.ndarray  # [rows, size]: the strategy of its whole game. Without strategies, neither has columns.
+    style: np.ndarray
+    rating: np.ndarray  # NaN where it is unknown.
+    is_last: np.ndarray  # Of that seat in that game.
+
+
+class _Demo(NamedTuple):
+    path: Path
+    source: Demonstrations
+    number: int
+    players: tuple[str, str]
+
+
+class Demos:
+    """A style is a player's name. The strongest comes first; past `max_styles`, the least recorded share one."""
+
+    def __init__(self, game: Game, paths: Sequence[Path], recipe: Training) -> None:
+        self._spec, self._shape = game.spec, strategy_shape(game.spec, recipe)
+        self._entities = recipe.network.wants_entities and game.spec.entities is not None
+        self._games: list[_Demo] = []
+        self._kept: dict[int, Lessons] = {}
+        self._room = _KEPT_BYTES
+        self._scores: dict[str, list[float]] = defaultdict(list)
+        self._ratings: list[np.ndarray] = []
+        for path in dict.fromkeys(file for given in paths for file in find_recordings(given)):
+            if path.suffix.lower() == LOG_SUFFIX:
+                self._add_log(game, path, recipe)
+            else:
+                self._add_recording(game, path)
+        if not self._games:
+            raise SparringError(f"There are no games in {', '.join(map(str, paths))}.")
+        scores, most = self._scores, recipe.imitation.max_styles
+        by_games = sorted(scores, key=lambda name: -len(scores[name]))
+        if len(by_games) > most:
+            scores[OTHERS] = [score for name in by_games[most - 1 :] for score in scores.pop(name)]
+        self.styles = sorted(scores, key=lambda name: -wilson_interval(fmean(scores[name]), len(scores[name]))[0])
+        self.levels = self._levels(recipe.imitation.skill_levels)
+
+    def _add_recording(self, game: Game, path: Path) -> None:
+        recording = read_recording(path)
+        try:
+            source = open_recording(game, recording, self._entities)
+        except SparringError as error:
+            raise SparringError(f"Cannot learn from {path}: {error}.") from error
+        for number, summary in enumerate(recording.games):
+            self._games.append(_Demo(path, source, number, summary.players))
+            self._scores[summary.players[0]].append(summary.payoff)
+            self._scores[summary.players[1]].append(1 - summary.payoff)
+
+    def _add_log(self, game: Game, path: Path, recipe: Training) -> None:
+        try:
+            source = LoggedDemos(game, read_log(path))
+            if self._entities or self._shape:
+                raise SparringError("a log has no entities or build orders, which this recipe needs; use recordings")
+            if recipe.network.lstm and not source.knows_games:
+                raise SparringError("an LSTM needs to know where games begin, and it has no array named 'game'")
+        except SparringError as error:
+            raise SparringError(f"Cannot learn from {path}: {error}.") from error
+        self._games += [_Demo(path, source, number, (LOGGED, LOGGED)) for number in range(len(source.blocks))]
+        self._scores[LOGGED] += [0.5] * len(source.blocks)
+        if source.ratings is not None:
+            self._ratings.append(source.ratings)
+
+    def _levels(self, most: int) -> list[float]:
+        """The ratings at which skill is learned, spread as the demos are."""
+        if not self._ratings:
+            return []
+        levels = np.unique(
+            np.quantile(np.concatenate(self._ratings), np.linspace(*_RATED_SHARE, most), method="nearest")
+        )
+        return levels.tolist() if len(levels) > 1 else []
+
+    def __len__(self) -> int:
+        return len(self._games)
+
+    def lessons(self, number: int) -> Lessons:
+        if number in self._kept:
+            return self._kept[number]
+        lessons = self._replay(self._games[number])
+        if self._room > 0:
+            self._kept[number] = lessons
+            self._room -= sum(column.nbytes + 128 for column in lessons)
+        return lessons
+
+    def _replay(self, demo: _Demo) -> Lessons:
+        try:
+            examples = demo.source.examples(demo.number)
+        except SparringError as error:
+            raise SparringError(f"Cannot learn from {demo.path}: {error}.") from error
+        thread, rating = examples.seat, np.full(len(examples.seat), np.nan, np.float32)
+        if isinstance(demo.source, LoggedDemos):
+            thread = thread + self._spec.seats * demo.source.games(demo.number)
+            rating = rating if demo.source.ratings is None else demo.source.ratings[demo.source.blocks[demo.number]]
+        order = thread.argsort(kind="stable")
+        observation, mask, action, seat, tally = (column.take(order, axis=0) for column in examples)
+        shape = self._shape
+        counts = tally[:, shape.columns(self._spec.events) if shape else []]
+        z = np.zeros((len(seat), shape.size if shape else 0), np.int8)
+        for one in np.unique(seat) if shape else ():
+            z[seat == one] = shape.of_order(order_built(counts[seat == one]))  # type: ignore[union-attr]
+        styles = np.array([self.styles.index(name if name in self.styles else OTHERS) for name in demo.players])
+        style, is_last = styles[np.array(self._spec.sides)[seat]], np.diff(thread[order], append=-1) != 0
+        return Lessons(observation, mask, action, counts, z, style, rating[order], is_last)

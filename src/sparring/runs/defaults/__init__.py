@@ -1,0 +1,56 @@
+"""The settings that a game gets when the user gives none: its kind's, sized by random play, then its own."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sparring.core.protocol import Game
+from sparring.core.random_play import survey
+from sparring.learning.settings import Reward
+from sparring.runs.recipe import Recipe
+from sparring.runs.recipe_files import flatten, read_recipe_file, resolve_recipe
+
+_SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
+_ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
+_FEWEST_DECISIONS = 256
+
+
+def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]]) -> Recipe:
+    beneath = read_recipe_file(game.recipe) if game.recipe else {}
+    return resolve_recipe(game.spec, [beneath, *_defaults_for(game), *layers, {"game": game.settings.model_dump()}])
+
+
+def _defaults_for(game: Game) -> list[dict[str, Any]]:
+    spec, own = game.spec, flatten(game.recipe_defaults)
+    if spec.kind is None:
+        return [own]
+    tables = tomllib.loads(Path(__file__).with_name(f"{spec.kind}.toml").read_text(encoding="utf-8"))
+    slow = flatten(tables.pop("slow"))
+    kind = flatten(tables) | (slow if spec.decision_cost > _SLOW_SECONDS else {})
+    # A game's range may be far wider than its usual results, which the value would then barely learn.
+    paid = {
+        key: weight / survey(game).margin
+        for key, weight in ({"reward.payoff": Reward().payoff} | own).items()
+        if key.startswith(("reward.payoff", "reward.weights"))
+    }
+    return [kind, _sizes(game, kind["rollout.decisions"], kind["learner.batch"]), own, paid]
+
+
+def _sizes(game: Game, decisions: int, batch: int) -> dict[str, Any]:
+    spec, found = game.spec, survey(game)
+    room = _ROLLOUT_BYTES // (4 * spec.observation_size + spec.actions)
+    decisions = max(_FEWEST_DECISIONS, int(min(decisions, room, _ROLLOUT_SECONDS / (spec.decision_cost or 1e-9))))
+    turns = max(1.0, found.decisions / spec.seats)  # Of one seat in a game.
+    trace = max(found.seconds / turns, 1e-3) * float(np.clip(turns / 5, 3, 16))
+    # Each seat needs a stretch of play in every rollout, or its returns would rest on the value alone.
+    matches = int(np.clip(decisions / (spec.seats * min(2 * turns, 32)), 4, 4096))
+    return {
+        "rollout.decisions": decisions,
+        "rollout.matches": min(matches, game.count_for(matches, ())),
+        "learner.batch": min(batch, decisions // 4),
+        "learner.trace_seconds": round(trace, 3),
+        "learner.value_trace_seconds": round(2 * trace, 3),
+    }

@@ -1,0 +1,78 @@
+"""The `export` command as a function."""
+
+import itertools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sparring.agents.agent import Agent
+from sparring.core.arguments import seeded
+from sparring.core.errors import SparringError
+from sparring.core.files import write_whole
+from sparring.core.protocol import Game, Options
+from sparring.core.random_play import random_steps
+from sparring.core.trust import require_trust
+from sparring.core.user_code import need_extra
+from sparring.models.onnx_export import Arrays, Exportable
+from sparring.runs.players import card_of, find_player, load_game_for
+from sparring.runs.recordings import empty_folder
+
+_VECTORS = 16
+
+
+@dataclass(frozen=True)
+class ExportReport:
+    game: str
+    model: str  # The ONNX file. Beside it are export.json and vectors.json.
+    inputs: dict[str, list[int]]  # The shape of one row of each.
+    outputs: dict[str, list[int]]
+    largest_difference: float  # Between ONNX Runtime's probabilities and torch's, on the test vectors.
+
+
+def export(player: str | Path, out: str | Path, *, game: str | Game | None = None, seed: int = 0) -> ExportReport:
+    """Write an agent as ONNX, with test vectors from its game. `game` is the agent's own unless given."""
+    for module in ("onnxscript", "onnxruntime"):
+        need_extra(module, "onnx")
+    import onnxruntime
+
+    name = str(player)
+    if game is None:
+        if (card := card_of(name)) is None:
+            raise SparringError(f"{name} is not a run's or an agent's folder. For a champion, give its --game.")
+        require_trust(game := card.game, "--game")
+    loaded = load_game_for(game, [name], [])
+    found = find_player(loaded, name)
+    if not isinstance(agent := found.policy, Agent):
+        raise SparringError(f"Only one trained agent with no strategy or coach can be exported, not {name}.")
+    if agent.architecture.chess:
+        raise SparringError("A chess model's inputs come from a search, which ONNX cannot hold. Use sparring-uci.")
+    folder, network = empty_folder(Path(out).expanduser()), Exportable(agent)
+    inputs = _examples(loaded, agent, network, seeded(seed))
+    model, outputs = network.as_onnx(inputs), network.answer(inputs)
+    (theirs,) = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run(["probabilities"], inputs)
+    if (difference := float(np.abs(theirs - outputs["probabilities"]).max())) > 1e-3:
+        raise SparringError(f"The exported probabilities differ from torch's by {difference:.2g}, so it is refused.")
+    shapes = [{key: list(array.shape[1:]) for key, array in arrays.items()} for arrays in (inputs, outputs)]
+    shape = agent.architecture
+    about = {"format": "sparring export", "version": 1, "game": loaded.spec.name, "heads": shape.heads}
+    about |= {"inputs": shapes[0], "outputs": shapes[1], "coach": shape.coach and shape.coach.model_dump()}
+    about |= {"limits": found.limits and found.limits.model_dump()}
+    write_whole(folder / "agent.onnx", model)
+    write_whole(folder / "vectors.json", json.dumps({k: v.tolist() for k, v in (inputs | outputs).items()}).encode())
+    write_whole(folder / "export.json", json.dumps(about, indent=2).encode())
+    return ExportReport(loaded.spec.name, str(folder / "agent.onnx"), shapes[0], shapes[1], difference)
+
+
+def _examples(game: Game, agent: Agent, network: Exportable, random: np.random.Generator) -> Arrays:
+    """Decisions from random play. Each has the memory that the one before it left."""
+    matches, shape = game.matches(1, Options(entities=agent.reads_entities)), agent.architecture
+    asked = (step for step in random_steps(game.spec, matches, 1, random) if len(step.match))
+    rows, memory = [], np.zeros((1, agent.memory_size), np.float32)
+    for step in itertools.islice(asked, 0, 3 * _VECTORS, 3):
+        row = {"observation": step.observation[:1].astype(np.float32), "mask": step.mask[:1].copy(), "memory": memory}
+        row |= {"coach": shape.coach.draw(1, 0.5, 0.5, random)} if shape.coach else {}
+        rows.append(row)
+        memory = network.answer(row).get("next_memory", memory)
+    return {name: np.concatenate([row[name] for row in rows]) for name in network.inputs}

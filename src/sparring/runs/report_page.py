@@ -1,0 +1,49 @@
+"""A run's report: one page that needs no network and has no scripts."""
+
+import matplotlib
+
+from sparring.core.limits import name_of
+from sparring.league.roster import League
+from sparring.league.selection import best_snapshot
+from sparring.league.standings import Standings
+from sparring.runs import report_plots as plots
+from sparring.runs.recipe_files import flatten
+from sparring.runs.run_folder import RunState
+from sparring.web.pages import PAGES, STYLE
+
+_MOST_BARS = 24
+
+
+def render_report(title: str, state: RunState, league: League) -> str:
+    standings, agent = Standings.of(league), best_snapshot(league, state.recipe.league)
+    shown, is_rated = [league.members[name] for name in standings.names], bool(standings.games.any())
+    is_exact = bool(state.history) and state.history[0].exploitability is not None
+    with matplotlib.rc_context(STYLE):
+        figures = {"progress": plots.progress(state.history), "lineage": plots.lineage(league, shown)}
+        if is_exact:
+            figures["exploitability"] = plots.exploitability(state.history)
+        if is_rated:
+            ends = [row for row, member in enumerate(shown) if member.role == "main"][:-1]
+            ends = [*ends[:: -(-len(ends) // _MOST_BARS) or 1], len(shown) - 1]
+            mixtures = [(shown[row], standings.nash(row + 1)) for row in ends]
+            mixtures[-1] = league.frozen("main")[-1], mixtures[-1][1]
+            figures |= {
+                "ratings": plots.ratings(league, standings),
+                "payoffs": plots.payoffs(standings),
+                "nash": plots.nash_over_time(league, mixtures),
+            }
+    lineage = [snapshot.name for snapshot in league.snapshots_of(league.members[agent.learner or ""])]
+    nash = standings.nash() if is_rated else {}
+    return PAGES.get_template("run_report.html").render(
+        title=title,
+        state=state,
+        limits=name_of(state.limits),
+        agent=agent.name,
+        figures=figures,
+        standings=standings,
+        players=sorted(zip(shown, *standings.ratings, standings.games.sum(1), strict=True), key=lambda row: -row[1]),
+        nash=nash,
+        forgetting=standings.forgetting(lineage) if is_rated else {},
+        exploiters=[member for member in shown if member.role.endswith("exploiter")],
+        recipe=flatten(state.recipe.model_dump()),
+    )

@@ -1,0 +1,92 @@
+"""A league's run on disk: its state, and where its agents are."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from sparring.agents.architecture import Architecture
+from sparring.agents.files import CARD_FILE
+from sparring.core.errors import SparringError
+from sparring.core.limits import Limits
+from sparring.league.roster import League
+from sparring.league.selection import best_snapshot
+from sparring.measure.scores import Score
+from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
+from sparring.runs.recipe import Recipe
+
+START = "start"
+
+
+class Matching(NamedTuple):
+    """The share of held-out decisions that are the imitating network's likeliest."""
+
+    accuracy: float
+    interval: tuple[float, float]
+    decisions: int
+
+
+class Milestone(BaseModel):
+    """How a main agent's snapshot did against fixed opponents."""
+
+    name: str
+    steps: int
+    seconds: float
+    scores: dict[str, Score]
+    exploitability: float | None  # Exact, in the game's own units.
+
+
+class RunState(Checkpointed):
+    format: Literal["sparring run"] = "sparring run"
+    version: Literal[1] = 1
+    game: str
+    variant: str
+    payoff_range: float
+    recipe: Recipe
+    architecture: Architecture
+    limits: Limits | None = None
+    demos: list[str] | None  # None for the game's own.
+    start: str | None = None  # What the user called the agent that is fine-tuned. A copy is among the agents.
+    recipe_keys: list[str] = []  # Those that --recipe set, and --set did not.
+    seconds: float = 0.0
+    steps: int = 0
+    games: int = 0  # Played in the league's rollouts, as are these seconds.
+    game_seconds: float = 0.0
+    imitated_games: int = 0
+    imitated_batches: int = 0
+    styles: list[str] = []
+    matching: dict[str, Matching] = {}
+    strategies: list[tuple[list[int], int]] = []  # Each z of the demos, and how often it was played.
+    history: list[Milestone] = []
+    final: Milestone | None = None  # Of the run's agent, when training last ended.
+    league: League | None = None  # None until imitation is over.
+    league_began: float = 0.0  # In the unit of the budget.
+    finished_at: int | None = None  # The steps at which the run's agent was last chosen.
+
+
+class RunFolder(CheckpointFolder[RunState]):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path, RunState)
+        self.tensorboard, self.report = path / "tensorboard", path / "report.html"
+
+    def exists(self) -> bool:
+        """A chess model's folder has a run.json too, but is an agent."""
+        return super().exists() and not (self.path / CARD_FILE).exists()
+
+    def _agents_of(self, state: RunState) -> set[str]:
+        return {member.name for member in state.league.frozen()} if state.league else set()
+
+    def agent_folder(self, name: str) -> Path:
+        return self.path / "agents" / name
+
+    def read_league(self) -> tuple[RunState, League]:
+        if not self.exists():
+            raise SparringError(f"{self.path} is not a run's folder.")
+        state = self.read()
+        if state.league is None:
+            raise SparringError(f"The run {self.path} has no agent yet. Resume its training.")
+        return state, state.league
+
+    def best_agent_folder(self) -> Path:
+        state, league = self.read_league()
+        return self.agent_folder(best_snapshot(league, state.recipe.league).name)

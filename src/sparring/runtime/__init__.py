@@ -1,0 +1,1 @@
+"""Where work executes: processes, GPUs and Ray."""

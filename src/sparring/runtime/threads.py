@@ -1,0 +1,36 @@
+"""A thread for each core. Games and acting mostly run in compiled code, without the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Self, TypeVar
+
+from threadpoolctl import threadpool_limits
+
+from sparring.runtime.steppers import usable_cores
+
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
+
+_MOST_THREADS = 8  # With the default batch sizes, more would mostly wait for the GIL.
+
+
+def one_thread_each() -> Any:
+    """Matrix products in acting are small. Split among threads, they are far slower as soon as a core is busy."""
+    return threadpool_limits(1, user_api="blas")
+
+
+class Threads:
+    def __init__(self, count: int | None = None, prepare: Callable[[], None] | None = None) -> None:
+        self.count = count or min(usable_cores(), _MOST_THREADS)
+        self._pool = ThreadPoolExecutor(self.count, initializer=prepare)
+
+    def __enter__(self) -> Self:
+        self._one_each = one_thread_each()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._one_each.restore_original_limits()
+
+    def map(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
+        return list(self._pool.map(function, items))
