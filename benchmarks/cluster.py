@@ -1,14 +1,13 @@
 """Training on Ray. It needs root, and runs inside network namespaces that have no way out. Name the parts to run:
 
-    python -m benchmarks.cluster quality failure throughput costs
+    python -m benchmarks.cluster quality failure throughput
 
-The last two are timed, and need an idle machine.
+The last is timed, and needs an idle machine.
 """
 
 import contextlib
 import functools
 import os
-import pickle
 import secrets
 import shutil
 import signal
@@ -16,17 +15,20 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
 
 import sparring
 from benchmarks.common import RUNS, fill_table, write_table
+from benchmarks.scaling import SECONDS, speed_in
 from sparring.core.cache import cache_folder
+from sparring.runs.run_folder import RunFolder
 
 HEAD, WORKER, PORT = "10.77.0.1", "10.77.0.2", 6379
 FOLDER = (RUNS / "cluster").resolve()
-LEDUC, STEPS = "openspiel:leduc_poker", {"openspiel:leduc_poker": 3_000_000, "microrts": 2_000_000}
+LEDUC, STEPS = "openspiel:leduc_poker", {"openspiel:leduc_poker": 1_000_000, "microrts": 1_000_000}
 # Plain `ray start` looks for its own address by way of a public one, even when it has been told.
 RAY_COMMAND = """
 from ray._private import ray_constants, services
@@ -89,33 +91,31 @@ def kill_tree(pid):
 
 def trained(game, engine, seed):
     settings = {"budget.steps": STEPS[game], "measure.share": 0, "league.snapshots": 6}
-    settings |= {"compute.lag": int("lag" in engine)}
     folder, ray = FOLDER / f"{game[-8:]}-{engine}-{seed}", f"{HEAD}:{PORT}" if "nodes" in engine else None
     report = sparring.train(game, folder, seed=seed, settings=settings, ray=ray)
-    if game == LEDUC:
-        return {"figure": report.exploitability}
-    return {"figure": sparring.match(game, folder, "worker_rush", games=600).score}
+    return {"weights_crc": f"{zlib.crc32(Path(report.agent, 'weights.safetensors').read_bytes()):08x}"}
 
 
 def quality():
-    engines = "one process", "two nodes", "two nodes with lag"
-    keys = [(game, engine, seed) for seed in range(3) for game in STEPS for engine in engines]
+    """Two nodes should make the very agent that two cores of one machine do."""
+    keys = [(game, engine, 0) for game in STEPS for engine in ("one machine", "two nodes")]
     with node(True), node(False):
-        fill_table(
-            "cluster_quality", {key: functools.partial(trained, *key) for key in keys}, ("game", "engine", "seed")
-        )
+        jobs = {key: functools.partial(trained, *key) for key in keys}
+        fill_table("cluster_quality", jobs, ("game", "engine", "seed"))
 
 
 def failure():
-    """The worker node, which also holds a learner, is killed; later another joins."""
+    """The second node is killed; later another joins."""
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     from sparring.runs.league_training import LeagueTraining
-    from sparring.runs.run_folder import RunFolder
 
     shutil.rmtree(folder := FOLDER / "failure", ignore_errors=True)
     reported, report, stage = [], LeagueTraining._report, [0]
-    LeagueTraining._report = lambda *given: (reported.append(len(given[2].score)), report(*given))
+    LeagueTraining._report = lambda *given: (
+        reported.extend(t.games for t in given[2].results.values()),
+        report(*given),
+    )[1]
     with node(True), contextlib.ExitStack() as worker:
         worker.enter_context(node(False))
 
@@ -127,7 +127,7 @@ def failure():
                 stage[0] = 2
                 worker.enter_context(node(False))
 
-        settings = {"budget.steps": 2 * STEPS[LEDUC], "measure.share": 0, "compute.lag": 0}
+        settings = {"budget.steps": 12_000_000, "measure.share": 0}
         found = sparring.train(LEDUC, folder, settings=settings, ray=f"{HEAD}:{PORT}", on_progress=meddle)
     workers = [event.value for event in EventAccumulator(str(folder / "tensorboard")).Reload().Scalars("main/workers")]
     row = {"workers": " ".join(f"{n:g}" for at, n in enumerate(workers) if at == 0 or n != workers[at - 1])}
@@ -135,61 +135,39 @@ def failure():
     write_table("cluster_failure", [row | {"exploitability": round(found.exploitability, 3)}])
 
 
+def _bytes_sent():
+    """Between the nodes, both ways."""
+    (line,) = (line for line in Path("/proc/net/dev").read_text().splitlines() if "outer" in line)
+    return sum(int(line.split(":")[1].split()[column]) for column in (0, 8))
+
+
+def _timed(game, ray, settings):
+    marks, sent = [], []
+
+    def note(progress):
+        if progress.phase == "league":
+            marks.append((time.perf_counter(), progress.steps))
+            sent.append(_bytes_sent() if ray else 0)
+            if len(marks) > 8 and marks[-1][0] - marks[2][0] > SECONDS:
+                raise KeyboardInterrupt
+
+    shutil.rmtree(folder := FOLDER / "speed", ignore_errors=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        sparring.train(game, folder, ray=ray, settings=settings, on_progress=note)
+    row = {"game": game, "engine": "two nodes" if ray else "one machine"}
+    row |= {"rollout": RunFolder(folder).read().recipe.rollout.decisions}
+    return row | speed_in(marks[2:]) | {"kib_an_update": round(np.median(np.diff(sent)) / 1024)}
+
+
 def throughput():
-    def speed(game, ray):
-        shutil.rmtree(folder := FOLDER / "speed", ignore_errors=True)
-        settings = {"measure.share": 0, "league.snapshots": 2, "league.choose": "last"}
-        report = sparring.train(game, folder, minutes=0.3, demos=[], settings=settings, ray=ray)
-        return round(report.steps / report.seconds)
-
-    rows = [{"game": game, "one_process": speed(game, None), "ray": speed(game, "local")} for game in [*STEPS] * 2]
-    write_table("cluster_throughput", [row | {"ratio": round(row["ray"] / row["one_process"], 2)} for row in rows])
-
-
-def costs():
-    """Of one core, in microRTS: playing and learning a decision, and the driver's part in one order to a worker."""
-    from sparring.agents.storage import find_champion, load_agent
-    from sparring.games.registry import load_game
-    from sparring.learning.learner import Learner
-    from sparring.learning.roles import Role, brief_for
-    from sparring.play.rollout import Actor, Lineup
-    from sparring.play.table import Player
-    from sparring.runs.defaults import new_recipe
-    from sparring.runtime.cluster.connection import connected
-    from sparring.runtime.workers import Workers
-
-    def seconds(work, times):
-        work()
-        began = time.process_time()
-        for _ in range(times):
-            work()
-        return (time.process_time() - began) / times
-
-    game, random = load_game("microrts"), np.random.default_rng(0)
-    agent, recipe = load_agent(find_champion(game.spec), game.spec), new_recipe(game, [{"compute.threads": 1}])
-    role, lineup = Role("", agent, agent), Lineup("", agent, {"": 1.0}, Player)
-    actor = Actor(game, agent, brief_for(role, game, recipe, 1), random)
-    with Workers(recipe.compute) as workers:
-        seen, learner = actor.roll(lineup).experience, Learner(role, recipe, workers, random, None)
-        row = {"learning_us": seconds(lambda: learner.learn([seen], 0), 5) / len(seen.value)}
-        row["playing_us"] = seconds(lambda: actor.roll(lineup), 5) / len(seen.value)
-    with connected("local"):
-        import ray
-
-        from sparring.runtime.cluster.parcels import GameParcel
-        from sparring.runtime.cluster.pool import Pool
-        from sparring.runtime.cluster.worker import Order
-
-        brief = brief_for(role, game, recipe, 128)
-        pool = Pool(1, GameParcel.of(game), agent, brief)
-        pool.wait_for_the_first()
-        order, (worker,) = Order("", brief, 0, {"": (ray.put(agent), None)}, {"": 1.0}, 1, 0), pool.ready()
-        row["message_us"] = seconds(lambda: ray.get(worker.roll.options(num_returns=2).remote(order)[1]), 300)
-    sizes = {"bytes_a_decision": round(sum(column.nbytes for column in seen) / len(seen.value))}
-    write_table(
-        "cluster_costs",
-        [{k: round(v * 1e6, 1) for k, v in row.items()} | sizes | {"weights_bytes": len(pickle.dumps(agent))}],
-    )
+    """One machine is timed before Ray starts, so Ray's own processes count against the nodes."""
+    arms = [("microrts", {"imitation.share": 0.005}), ("moba", {}), (LEDUC, {})]
+    rows = [_timed(game, None, settings) for game, settings in arms]
+    with node(True), node(False):
+        arms += [(LEDUC, {"rollout.decisions": 4 * rows[-1]["rollout"]})]
+        rows += [_timed(game, f"{HEAD}:{PORT}", settings) for game, settings in arms]
+    print(*rows, sep="\n")
+    write_table("cluster_throughput", rows)
 
 
 if __name__ == "__main__":

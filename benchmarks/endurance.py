@@ -20,6 +20,7 @@ import sparring
 from benchmarks.common import RUNS, write_table
 from sparring.agents.storage import load_agent
 from sparring.games.registry import load_game
+from sparring.measure.tally import Tally
 from sparring.runs import session
 from sparring.runs import train as runs
 from sparring.runs.run_folder import RunFolder
@@ -29,8 +30,6 @@ GAME, FOLDER = "openspiel:kuhn_poker", RUNS / "endurance"
 
 def kills():
     """It saves after every update and freezes often, so that many kills land in a write. Forking saves the imports."""
-    import torch._dynamo  # noqa: F401
-
     shutil.rmtree(path := FOLDER / "kills", ignore_errors=True)
     session.SECONDS_BETWEEN_SAVES, luck, spec = 0, random.Random(0), load_game(GAME).spec
     settings = {"budget.steps": 20_000_000, "league.snapshots": 2000, "rollout.decisions": 1024, "compute.threads": 1}
@@ -85,7 +84,9 @@ def large_league():
         state, league = folder.read_league()
         while len(frozen := league.frozen()) < players:
             for other in luck.choice(len(frozen), 30):
-                league.report(league.members["main"], frozen[other], luck.integers(2, size=8), state.recipe.league)
+                league.report(
+                    league.members["main"], frozen[other], Tally.of(luck.integers(2, size=8)), state.recipe.league
+                )
             shutil.copytree(source, folder.agent_folder(league.snapshot(league.members["main"]).name))
         folder.save(state)
         script = f"""

@@ -20,11 +20,10 @@ from sparring.league.standings import Standings
 from sparring.runs.best_response import train_best_response
 from sparring.runs.defaults import new_recipe
 from sparring.runs.exploit import EXPLOITING
+from sparring.runs.hardware import workers_for
 from sparring.runs.players import find_player
 from sparring.runs.run_folder import RunFolder
-from sparring.runs.tournament import Tournament, round_robin
-from sparring.runtime.threads import Threads
-from sparring.runtime.workers import Workers
+from sparring.runs.tournament import Tournament, courts_for, round_robin
 
 GAME, FOLDER, SEEDS = "microrts:8x8", RUNS / "ablation", (1, 2, 3)
 RUN = {"budget.steps": 11_000_000, "imitation.share": 0.27, "compute.threads": 1, "measure.share": 0}
@@ -50,9 +49,9 @@ def _from_imitation(player, name, seed):
     game = load_game(GAME)
     start = find_player(game, str(FOLDER / name.replace("imitated", "league-1") / "agents/main-000")).policy
     recipe = new_recipe(game, [EXPLOITING, EXPLOITER, {"seed": 200 + seed}])
-    with Workers(recipe.compute) as workers:
+    with workers_for(game, recipe) as (_, shared_game):
         return train_best_response(
-            game, find_player(game, str(player)), {"imitation": start}, recipe, workers
+            shared_game(), find_player(game, str(player)), {"imitation": start}, recipe
         ).after.score
 
 
@@ -74,8 +73,8 @@ def table():
     game, results, rows = load_game(GAME), Payoffs(), []
     runs = {(arm, seed): RunFolder(FOLDER / f"{arm}-{seed}") for arm, seed in itertools.product(ARMS, SEEDS)}
     names = [str(FOLDER / "league-1/agents/main-000"), *game.spec.scripted, *(str(run.path) for run in runs.values())]
-    with Threads() as threads:
-        tournament = Tournament(game, threads, np.random.default_rng(2027))
+    with courts_for(game) as courts:
+        tournament = Tournament(courts, np.random.default_rng(2027))
         tournament.fill(results, round_robin([find_player(game, name) for name in names]), RATING_GAMES)
         ratings = dict(zip(names, Standings(names, results, names[0]).ratings.elo, strict=True))
         for (arm, seed), run in runs.items():

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sparring.audit.measures import pace
-from sparring.audit.measures.fights import is_in_fight
 from sparring.core import action_log as log
+from sparring.replays.measures import pace
+from sparring.replays.measures.fights import is_in_fight
 
 _CLOSE = 0.02  # The published figures were read from graphs.
 _GROUP_GESTURES = [log.RECALL_GROUP, log.SET_GROUP]

@@ -9,7 +9,7 @@ import numpy as np
 import s2protocol
 from s2protocol.decoders import BitPackedBuffer
 
-from sparring.audit.starcraft import bit_packed, protocols, tracker
+from sparring.replays.starcraft import bit_packed, protocols, tracker
 
 NEWEST = 98310  # Its table decodes the parts that describe themselves, for every build.
 _VERSIONS = Path(s2protocol.__file__).with_name("versions")

@@ -21,7 +21,7 @@ ROUNDS = 3
 # Each copy's match gets a key of its own, so that its row is kept as that of another game would be.
 _MEMORY = """
 import json, resource, sys, uuid, sparring
-from sparring.audit import files as audit_files
+from sparring.replays import files as audit_files
 real = audit_files.fingerprint
 audit_files.fingerprint = lambda game: real(game)._replace(key=uuid.uuid4().bytes)
 audit_files._FILES_FOR_PROCESSES = 10**9

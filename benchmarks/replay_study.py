@@ -16,19 +16,19 @@ from scipy import stats
 
 from benchmarks.common import OUTSIDE_DATA
 from benchmarks.replay_claims import claims
-from sparring.audit.measures import pace, people
-from sparring.audit.measures.conduct import Conduct, conducts_of
-from sparring.audit.measures.fights import FightRule
-from sparring.audit.measures.limits import fit_limits, is_sample_of_people
-from sparring.audit.measures.summary import Method, summarise_game
-from sparring.audit.measures.tells import TELLS
-from sparring.audit.page import PLOTTED
-from sparring.audit.plots import distributions
-from sparring.audit.starcraft.players import LEAGUES
-from sparring.audit.starcraft.replay import SCREEN, read_replay
 from sparring.core.errors import SparringError
 from sparring.core.limits import PROFILES, as_toml
 from sparring.measure.scores import wilson_interval
+from sparring.replays.measures import pace, people
+from sparring.replays.measures.conduct import Conduct, conducts_of
+from sparring.replays.measures.fights import FightRule
+from sparring.replays.measures.limits import fit_limits, is_sample_of_people
+from sparring.replays.measures.summary import Method, summarise_game
+from sparring.replays.measures.tells import TELLS
+from sparring.replays.page import PLOTTED
+from sparring.replays.plots import distributions
+from sparring.replays.starcraft.players import LEAGUES
+from sparring.replays.starcraft.replay import SCREEN, read_replay
 from sparring.web.pages import STYLE
 
 DATA = OUTSIDE_DATA / "sc2"

@@ -1,4 +1,4 @@
-"""Remake `sparring/audit/starcraft/protocols.json` from releases of Blizzard's s2protocol package, which pip downloads.
+"""Remake `sparring/replays/starcraft/protocols.json` from releases of Blizzard's s2protocol package, which pip downloads.
 
     python scripts/replay_tables.py [RELEASE...]
 
@@ -19,7 +19,7 @@ from pathlib import Path
 RELEASES = ["3.19.0.58400.0", "5.0.17.98310.0"]
 # The table of version 1.0 does not decode that version's replays.
 LEFT_OUT = {15405}
-TARGET = Path(__file__).parents[1] / "src/sparring/audit/starcraft/protocols.json"
+TARGET = Path(__file__).parents[1] / "src/sparring/replays/starcraft/protocols.json"
 _PROTOCOL = re.compile(r"protocol(\d+)\.py$")
 
 

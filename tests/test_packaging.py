@@ -1,7 +1,10 @@
+import pkgutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+
+import sparring
 
 ROOT = Path(__file__).parents[1]
 
@@ -25,3 +28,8 @@ def test_where_there_is_no_cache_to_write_to_it_uses_a_temporary_one(tmp_path, m
     monkeypatch.setattr(cache, "user_cache_path", lambda *_, **__: tmp_path / "file/cache")
     folder = cache.cache_folder.__wrapped__()
     assert folder.is_dir() and tmp_path not in folder.parents
+
+
+def test_no_package_hides_an_exported_name():
+    """Importing a package sets the attribute of its name, for good."""
+    assert {module.name for module in pkgutil.iter_modules(sparring.__path__)} & set(sparring.__all__) == set()

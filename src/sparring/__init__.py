@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from sparring.core.errors import SparringError
 
 if TYPE_CHECKING:
-    from sparring.audit.command import audit
     from sparring.chess.commands.engine import chess_engine
     from sparring.chess.commands.predict import chess_predict
     from sparring.chess.commands.review import chess_review
     from sparring.chess.commands.score import chess_score
     from sparring.chess.commands.train import chess_train
     from sparring.core.protocol import Entities, Game, GameSpec, Matches, Options, Step
+    from sparring.replays.command import audit
     from sparring.runs.check import check
     from sparring.runs.exploit import exploit
     from sparring.runs.export import export
@@ -45,7 +45,7 @@ __all__ += [
 ]
 # Imported on first use, so that `--help` loads neither Numba nor torch, and `match` does not load torch.
 _MODULES = {
-    "audit": "audit.command",
+    "audit": "replays.command",
     "check": "runs.check",
     "chess_predict": "chess.commands.predict",
     "chess_engine": "chess.commands.engine",

@@ -95,7 +95,7 @@ def test_scoring_only_legal_actions_gives_the_same_loss_and_gradients():
     action = random.integers(300, size=(20, 1))
     np.put_along_axis(mask, action, True, 1)
     columns = observation, mask, action, np.zeros((20, 0), np.float32)
-    narrow = make_batch(network.architecture, columns, np.arange(20), torch.device("cpu"))
+    narrow = make_batch(network.architecture, map(torch.from_numpy, columns), torch.arange(20))
     assert narrow.inputs.mask.shape[1] < 30
     found = []
     for inputs, chosen in (narrow, (Inputs(torch.tensor(observation), torch.tensor(mask)), torch.tensor(action))):

@@ -4,12 +4,12 @@ import dataclasses
 import pytest
 
 import sparring
-from sparring.audit import files as audit_files
-from sparring.audit.page import render_games
-from sparring.audit.rows import PackedRows, pack
 from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
 from sparring.core.recording import read_recording, write_recording
+from sparring.replays import files as audit_files
+from sparring.replays.page import render_games
+from sparring.replays.rows import PackedRows, pack
 from tests.starcraft import forge
 
 EVENTS = forge.together(forge.person(0), forge.bot(1, flags=1 << 25))

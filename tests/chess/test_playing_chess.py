@@ -19,8 +19,9 @@ from sparring.chess.rules.game import Chess
 from sparring.chess.rules.views import positions_in
 from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
+from sparring.models.devices import Device
+from sparring.models.forms import trainable
 from sparring.models.network import Inputs
-from sparring.runs.blueprint import trainable
 from sparring.runs.players import find_player
 from tests.chess_helpers import pgn_of, random_board
 from tests.helpers import act
@@ -60,7 +61,7 @@ def test_the_champion_is_the_human_model_whether_it_acts_or_learns():
     assert np.bincount(out.action[:, 0], minlength=20) / 400 == pytest.approx(expected, abs=0.003)
     agent = agent.at_temperature(1)
     out = act(agent, step.observation, step.mask)
-    learned = trainable(agent.architecture, agent.weights)(
+    learned = trainable(agent.architecture, agent.weights, Device(torch.device("cpu")))(
         Inputs(torch.tensor(step.observation), torch.tensor(step.mask))
     )
     assert learned.log_probabilities[0, out.action[0, 0]].item() == pytest.approx(out.log_probability[0, 0], abs=1e-4)

@@ -22,10 +22,9 @@ from sparring.chess.rules.positions import positions_at
 from sparring.chess.training.selection import plan
 from sparring.chess.training.settings import Selection
 from sparring.core.errors import SparringError
+from sparring.core.peers import Peers
 from sparring.learning.muon import orthogonalised
-from sparring.learning.optimiser import Descent
-from sparring.runtime.settings import Compute
-from sparring.runtime.workers import Workers
+from sparring.learning.optimiser import Optimiser
 from tests.chess_helpers import pgn_of, random_board, read, styled_games
 
 SMALL = {f"network.{key}": 16 for key in ("position", "move", "candidate", "hidden")}
@@ -167,11 +166,10 @@ def test_muon_evens_out_singular_values_and_its_state_survives():
 
     def descend(steps, state=None):
         bias, weights = torch.zeros(8, requires_grad=True), torch.zeros(24, 8, requires_grad=True)
-        with Workers(Compute(threads=1, device="cpu")) as workers:
-            descent = Descent([bias], workers, max_norm=1, matrices=[weights])
-            descent.restore(state or descent.state())
-            for _ in range(steps):
-                descent.step(lambda _: 2 * ((weights + bias - matrix).square().mean(),), 1, 0.1)
-        return descent.state()
+        optimiser = Optimiser([bias, weights], Peers(), max_norm=1, matrices=[1])
+        optimiser.restore(state or {})
+        for _ in range(steps):
+            optimiser.step((weights + bias - matrix).square().mean(), 0.1)
+        return optimiser.state()
 
     np.testing.assert_equal(descend(3, descend(3)), descend(6))

@@ -8,6 +8,7 @@ from sparring.league.matchmaking import opponent_odds, prioritised
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.roster import League, found_league
 from sparring.league.settings import LeagueSettings, Matchmaking
+from sparring.measure.tally import Tally
 from sparring.runs.recipe_files import read_recipe_file
 
 SETTINGS = LeagueSettings()
@@ -34,8 +35,8 @@ def odds(league, name, settings=PAPER):
 def test_old_results_fade_and_the_two_scores_add_to_one():
     payoffs = Payoffs()
     assert payoffs.score("b", "a") == 0.5
-    payoffs.add("b", "a", np.array([1.0]), decay=0.5, now=1)
-    payoffs.add("a", "b", np.array([0.5]), decay=0.5, now=2)
+    payoffs.add("b", "a", Tally.of(np.array([1.0])), decay=0.5, now=1)
+    payoffs.add("a", "b", Tally.of(np.array([0.5])), decay=0.5, now=2)
     # b has 0.5 + 0.5 points from 0.5 + 1 games; the prior adds 1 from 2.
     assert payoffs.score("b", "a") == pytest.approx(2 / 3.5) == pytest.approx(1 - payoffs.score("a", "b"))
 
@@ -114,9 +115,9 @@ def test_other_schemes_are_settings_of_the_same_matchmaker(recipe, expected):
 def test_quality_falls_only_when_the_past_player_is_beaten():
     league, settings = league_with(2), LeagueSettings(**read_recipe_file("eighty-twenty")["league"])
     main, old = league.members["main"], league.members["main-000"]
-    league.report(main, old, np.array([0.0]), settings)
+    league.report(main, old, Tally.of(np.array([0.0])), settings)
     assert old.quality == 0
-    league.report(main, old, np.array([1.0]), settings)
+    league.report(main, old, Tally.of(np.array([1.0])), settings)
     assert old.quality == pytest.approx(-0.01 / (2 * 0.5))
     assert odds(league, "main", settings.matchmaking)["main-000"] == pytest.approx(0.2 / (1 + math.exp(0.01)))
 
@@ -139,7 +140,7 @@ def test_quality_falls_only_when_the_past_player_is_beaten():
 def test_gates(name, periods, wins, ready):
     league = league_with(1)
     for opponent in ("main", "main-000") * wins:
-        league.report(league.members[name], league.members[opponent], np.array([1.0]), SETTINGS)
+        league.report(league.members[name], league.members[opponent], Tally.of(np.array([1.0])), SETTINGS)
     league.clock = 30 * periods
     assert schedule.is_ready_to_freeze(league, league.members[name], 30, SETTINGS) == ready
 
@@ -172,7 +173,7 @@ def test_a_snapshot_keeps_the_exploit_and_the_reset_learner_loses_it():
 def test_learners_get_their_shares_of_the_steps():
     league = league_with(1)
     for _ in range(1000):
-        schedule.next_learner(league, LeagueSettings(exploiter_share=0.3), league.members, 1).steps += 1
+        schedule.next_learner(league, LeagueSettings(exploiter_share=0.3)).steps += 1
     assert [learner.steps for learner in league.learners()] == pytest.approx([700, 150, 150], abs=1)
 
 
@@ -189,7 +190,7 @@ def test_measuring_finds_the_best_worst_case_on_a_payoff_matrix():
     for _ in range(30):
         for pair in selection.pairs_to_measure(league):
             for won in random.random(32) < chance(*pair):
-                league.report(*pair, np.array([float(won)]), SETTINGS)
+                league.report(*pair, Tally.of(np.array([float(won)])), SETTINGS)
     assert selection.best_snapshot(league, SETTINGS).name == "main-003"
     assert selection.best_snapshot(league, LeagueSettings(choose="last")).name == "main-005"
     assert League.model_validate_json(league.model_dump_json()) == league
@@ -207,19 +208,9 @@ def test_thinned_odds_are_few_and_right_on_average():
     assert newest == pytest.approx(sum(range(51, 101)) / 10_100, abs=0.005)
 
 
-def test_learners_run_side_by_side_only_within_their_shares():
-    settings = LeagueSettings(exploiter_share=0.2, league_exploiters=0)
-    league = found_league(settings, [])
-    assert schedule.next_learner(league, settings, ["main_exploiter"], 100).name == "main_exploiter"
-    league.members["main_exploiter"].steps = 100
-    assert schedule.next_learner(league, settings, ["main_exploiter"], 100) is None
-    league.members["main"].steps = 200
-    assert schedule.next_learner(league, settings, ["main_exploiter"], 100).name == "main_exploiter"
-
-
 def test_the_table_of_payoffs_grows_in_step_with_the_league():
     settings = LeagueSettings()
     league = found_league(settings, [])
     for _ in range(200):
-        league.report(league.members["main"], league.snapshot(league.members["main"]), np.ones(2), settings)
+        league.report(league.members["main"], league.snapshot(league.members["main"]), Tally.of(np.ones(2)), settings)
     assert sum(map(len, league.payoffs.records.values())) < 200 * 42

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparring.learning import losses, returns
+from sparring.learning.sampling import chances_of_keeping
 from sparring.learning.windows import cut_windows
 
 HALVES_EACH_SECOND = 1 / math.log(2)
@@ -16,9 +17,8 @@ NEVER = math.inf
 def steps(reward, value, seconds=None, successor=None, horizon=None):
     seconds = range(len(value)) if seconds is None else seconds
     successor = [*range(1, len(value)), -1] if successor is None else successor
-    return returns.steps_between(
-        *(np.array(x, np.float32) for x in (reward, value, seconds)), np.array(successor), horizon
-    )
+    columns = (torch.tensor(np.array(x, np.float32)) for x in (reward, value, seconds))
+    return returns.steps_between(*columns, torch.tensor(successor), horizon)
 
 
 def gae(*columns):
@@ -42,7 +42,7 @@ def test_interleaved_seats_do_not_mix():
 def test_td_lambda_mixes_the_next_value_with_the_next_return():
     # With lambda 0.8 and a win at the end: G2 = 1, G1 = 0.2 * 0.5 + 0.8 * 1 = 0.9, G0 = 0.2 * -1 + 0.8 * 0.9 = 0.52.
     value = np.array([0, -1, 0.5, 0])
-    targets = value + returns.lambda_advantages(steps([0, 0, 0, 1], value), -1 / math.log(0.8))
+    targets = value + returns.lambda_advantages(steps([0, 0, 0, 1], value), -1 / math.log(0.8)).numpy()
     assert targets[:3] == pytest.approx([0.52, 0.9, 1])
 
 
@@ -50,15 +50,19 @@ def test_vtrace_truncates_the_ratios_and_cuts_the_trace_by_them():
     # The ratios 2, 0.5 and 0.25 become rho = 1, 0.5 and 0.25.
     # v2 = 0.2 + 0.25 * (1 - 0.2) = 0.4. v1 = 0.6 + 0.5 * (0.2 - 0.6) + 0.5 * (0.4 - 0.2) = 0.5.
     # The advantages are rho * (r + v' - V): 1 * (0.5 - 0.1), 0.5 * (0.4 - 0.6) and 0.25 * (1 - 0.2).
-    found = returns.vtrace_advantages(steps([0, 0, 0, 1], [0.1, 0.6, 0.2, 0]), np.log([2, 0.5, 0.25, 1]), NEVER)
-    assert found == pytest.approx([0.4, -0.1, 0.2, 0])
+    found = returns.vtrace_advantages(
+        steps([0, 0, 0, 1], [0.1, 0.6, 0.2, 0]), torch.tensor([2, 0.5, 0.25, 1]).log(), NEVER
+    )
+    assert found.tolist() == pytest.approx([0.4, -0.1, 0.2, 0])
 
 
 def test_upgo_follows_the_game_only_while_the_next_step_is_no_disappointment():
     # Q = 0.6, 0.2, 0.3, 1 against V = 0.1, 0.6, 0.2, 0.3: only step 1 disappoints.
     # U3 = 1, U2 = U3 and U1 = U2, but U0 = V1 = 0.6. The advantages are rho * (U - V).
-    found = returns.upgo_advantages(steps([0, 0, 0, 0, 1], [0.1, 0.6, 0.2, 0.3, 0]), np.log([1, 0.5, 3, 1, 1]))
-    assert found == pytest.approx([0.5, 0.5 * 0.4, 0.8, 0.7, 0])
+    found = returns.upgo_advantages(
+        steps([0, 0, 0, 0, 1], [0.1, 0.6, 0.2, 0.3, 0]), torch.tensor([1, 0.5, 3, 1, 1]).log()
+    )
+    assert found.tolist() == pytest.approx([0.5, 0.5 * 0.4, 0.8, 0.7, 0])
 
 
 def test_clipping_keeps_the_worse_estimate():
@@ -117,3 +121,18 @@ def test_windows_hold_each_step_once_and_in_order(seats, length):
     assert sorted(windows.rows[acted]) == np.flatnonzero(successor >= 0).tolist()
     assert (windows.rows[windows.successor[acted]] == successor[windows.rows[acted]]).all()
     assert (windows.lengths <= length + 1).all()
+
+
+@given(st.lists(st.integers(0, 3), min_size=1, max_size=70), st.integers(0, 99))
+def test_the_gpus_way_of_summing_along_games_agrees_with_going_row_by_row(seats, seed):
+    successor = [next((j for j in range(i + 1, len(seats)) if seats[j] == s), -1) for i, s in enumerate(seats)]
+    reward, value = np.random.default_rng(seed).normal(size=(2, len(seats)))
+    found = steps(reward, value, None, successor, 100.0)
+    doubled = returns._accumulated_by_doubling(found.error, found.discount, found.successor)
+    assert doubled.tolist() == pytest.approx(returns.lambda_advantages(found, NEVER).tolist(), abs=1e-4)
+
+
+def test_decisions_are_kept_by_the_size_of_their_advantage():
+    # The mean size is 2, so each gains 0.5. Then 0.5, 0.5, 3.5 and 5.5 are scaled to a mean of 0.25.
+    assert chances_of_keeping(torch.tensor([0, 0, -3.0, 5]), 0.25).tolist() == pytest.approx([0.05, 0.05, 0.35, 0.55])
+    assert chances_of_keeping(torch.zeros(3), 0.5).tolist() == pytest.approx([0.5] * 3)

@@ -7,13 +7,14 @@ from sparring.league.standings import Standings
 from sparring.measure.nash import nash_mixture
 from sparring.measure.ratings import performance
 from sparring.measure.spacing import evenly_spaced
+from sparring.measure.tally import Tally
 
 
 def standings(scores, games=1000):
     """From each pair's mean score, as wins and losses."""
     results = Payoffs()
     for (player, opponent), score in scores.items():
-        results.add(player, opponent, (np.arange(games) < round(score * games)).astype(float))
+        results.add(player, opponent, Tally.of((np.arange(games) < round(score * games)).astype(float)))
     names = sorted({name for pair in scores for name in pair})
     return Standings(names, results, names[0])
 
@@ -39,7 +40,8 @@ def test_the_intervals_cover_the_truth_95_times_in_100(spread):
         results = Payoffs()
         for i, j in zip(*np.triu_indices(4, 1), strict=True):
             mean = 1 / (1 + 10 ** ((truth[j] - truth[i]) / 400))
-            results.add(names[i], names[j], random.normal(mean, spread, 200) if spread else random.random(200) < mean)
+            scores = random.normal(mean, spread, 200) if spread else random.random(200) < mean
+            results.add(names[i], names[j], Tally.of(scores))
         elo, margin = Standings(names, results, "a").ratings
         covered += (np.abs(elo - truth) <= margin)[1:].tolist()
     assert 0.91 < np.mean(covered) < 0.985
@@ -70,7 +72,7 @@ def test_levels_are_spaced_by_rating_and_not_by_age():
 
 def test_conduct_lists_a_habit_and_not_noise():
     counts = np.random.default_rng(0).poisson([[1, 5, 3], [0, 5, 1]], (400, 2, 3))
-    (found,) = Conduct().plus(("win", "walk", "bluff"), np.ones(400), counts).differences()
+    (found,) = Conduct().plus(("win", "walk", "bluff"), Tally.of(np.ones(400), 0, counts)).differences()
     assert (found.event, found.own, found.other) == ("bluff", *counts[:, :, 2].mean(0))
 
 

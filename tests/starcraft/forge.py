@@ -8,7 +8,7 @@ import struct
 
 import mpyq
 
-from sparring.audit.starcraft import protocols
+from sparring.replays.starcraft import protocols
 
 BUILD = 98310
 MARINE, PROBE, NEXUS, ZEALOT = (index << 18 | 1 for index in (1, 2, 3, 4))

@@ -10,10 +10,10 @@ import tempfile
 import warnings
 from pathlib import Path
 
-from sparring.audit.files import Audited, audit_file
-from sparring.audit.measures.summary import Method
-from sparring.audit.rows import PackedRows
 from sparring.core.limits import read_limits
+from sparring.replays.files import Audited, audit_file
+from sparring.replays.measures.summary import Method
+from sparring.replays.rows import PackedRows
 from tests.starcraft import forge
 from tests.starcraft.test_decoders import any_value
 

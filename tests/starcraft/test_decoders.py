@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks import replay_oracle
-from sparring.audit.starcraft import bit_packed, protocols, versioned
 from sparring.core.errors import SparringError
+from sparring.replays.starcraft import bit_packed, protocols, versioned
 from tests.starcraft import forge
 
 TABLES = protocols._tables()

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sparring.audit.starcraft import archive
-from sparring.audit.starcraft.replay import read_replay
 from sparring.core import action_log as log
 from sparring.core.errors import SparringError
+from sparring.replays.starcraft import archive
+from sparring.replays.starcraft.replay import read_replay
 from tests.starcraft import forge
 from tests.starcraft.forge import MARINE, NEXUS, PROBE, ZEALOT, born, camera, died, group, leave, order, repeat, select
 

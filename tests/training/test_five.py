@@ -58,7 +58,7 @@ class Fair(sparring.Game):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     fruit = {"reward.weights": {"apple": 0.3, "pear": 0.2}, "learner.averaging": 0.05, "learner.epochs": 2}
-    settings = SMALL | fruit | {"learner.value_sees_opponent": True}
+    settings = SMALL | fruit | {"learner.value_sees_opponent": True, "budget.steps": 70_000}
     return sparring.train(FAIR, tmp_path_factory.mktemp("five"), recipe="five", settings=settings)
 
 
@@ -171,8 +171,8 @@ def test_surgery_finds_the_new_numbers_keeps_every_policy_and_training_goes_on(r
         old = before.chances(seen[:, [1, 2, 4]], mask, np.ones((50, 16), np.float32))
         new = load_agent(folder, load_game(wider).spec).chances(seen, mask, np.ones((50, 16), np.float32))
         assert new == pytest.approx(old, abs=1e-5)
-    later = sparring.train(wider, tmp_path, settings={"budget.steps": 45_000})
-    assert later.steps >= 45_000 and later.players > run.players
+    later = sparring.train(wider, tmp_path, settings={"budget.steps": 75_000})
+    assert later.steps >= 75_000 and later.players > run.players
     agent = load_agent(Path(later.agent), load_game(wider).spec)
     assert agent.weights["weights.0"][[0, 3, 5]].any(axis=1).all()
     assert sparring.match(wider, tmp_path, "random", coach="pear=3").events["a"]["apple"] < 0.5

@@ -16,7 +16,6 @@ from sparring.play.rollout import Experience
 from sparring.runs.recipe import Recipe
 
 SHAPE = Architecture(observation_size=2, observation_scale=1, hidden=(4,), heads=(3,))
-CPU = torch.device("cpu")
 
 
 def constant(chances, value):
@@ -26,7 +25,7 @@ def constant(chances, value):
 
 def won_game(other_view=0):
     """Action 0, which the actor gave 0.5; action 1, which it gave 0.5 too; then a win. Action 2 is never legal."""
-    return Experience(
+    columns = Experience(
         observation=np.ones((3, 2), np.float32),
         mask=np.array([[True, True, False]] * 3),
         action=np.array([[0], [1], [0]]),
@@ -42,13 +41,14 @@ def won_game(other_view=0):
         memory=np.zeros((3, 0), np.float32),
         other_view=np.full((3, 2), other_view, np.float32),
     )
+    return Experience(*map(torch.from_numpy, columns))
 
 
 def loss_of(network, rule, terms, critic=None, seen=None):
     settings = LearnerSettings(rule=rule, trace_seconds=1e9, value_trace_seconds=1 / math.log(2), kl_sample=1)
-    objective = Objective(network, critic, constant([0.5, 0.5], 0), None, Recipe(learner=settings), CPU)
+    objective = Objective(network, critic, constant([0.5, 0.5], 0), None, Recipe(learner=settings))
     seen = seen or won_game()
-    chosen = cut_windows(seen.successor, 8) if rule == "vtrace" else np.arange(2)
+    chosen = cut_windows(seen.successor.numpy(), 8) if rule == "vtrace" else torch.arange(2)
     return objective.loss(objective.samples(seen, None), chosen, terms)[0]
 
 
@@ -85,8 +85,17 @@ def test_entropy_and_kl_move_the_learner_towards_even_odds(rule, terms):
 
 def test_the_opponents_view_reaches_the_value_and_not_the_policy():
     network = Network(SHAPE).initialise(0)
-    objective = Objective(network, Critic(network, 1, 0), None, None, Recipe(), CPU)
+    objective = Objective(network, Critic(network, 1, 0), None, None, Recipe())
     first, second = (objective.samples(won_game(view), None) for view in (0, 50))
-    assert first.advantage[1] != pytest.approx(second.advantage[1], abs=1e-3)
-    entropies = [objective.loss(samples, np.arange(2), Terms(0, 0, 0, 1, 1, None))[1][2] for samples in (first, second)]
+    assert first.advantage[1].item() != pytest.approx(second.advantage[1].item(), abs=1e-3)
+    entropies = [
+        objective.loss(samples, torch.arange(2), Terms(0, 0, 0, 1, 1, None))[1][2] for samples in (first, second)
+    ]
     assert entropies[0] == entropies[1]
+
+
+def test_a_decision_that_was_half_as_likely_to_be_kept_counts_twice():
+    objective = Objective(constant([0.75, 0.25], 0.2), None, None, None, Recipe())
+    samples, terms = objective.samples(won_game(), None), Terms(0.1, 0, 0, 1, 1, None)
+    weighted = objective.loss(samples._replace(chance=torch.tensor([1, 0.5, 1])), torch.tensor([0, 1]), terms)
+    torch.testing.assert_close(weighted, objective.loss(samples, torch.tensor([0, 1, 1]), terms))

@@ -12,7 +12,6 @@ from sparring.learning.demos import Demos
 from sparring.learning.settings import Imitation
 from sparring.runs.recipe import Recipe
 from sparring.runs.run_folder import RunFolder
-from sparring.runtime.workers import Workers
 from tests.games.microrts.test_maps import XML
 from tests.helpers import TINY
 
@@ -82,7 +81,7 @@ def test_ctrl_c_saves_and_the_run_resumes_with_its_league_whole(rush_demos, tmp_
     with pytest.raises(KeyboardInterrupt):
         sparring.train("microrts", tmp_path, on_progress=interrupt)
     for name, state in folder.load_tensors(folder.read()).items():
-        assert 0 <= state["0.step"] - tensors[name]["0.step"] <= 5
+        assert 0 <= state["0.step"] - tensors[name]["0.step"] <= 2 * 5  # Two epochs.
         np.testing.assert_allclose(state["0.value"], tensors[name]["0.value"], atol=0.02)
     if stopped.league:
         assert set(stopped.league.payoffs.records["main"]) <= set(folder.read().league.payoffs.records["main"])
@@ -106,7 +105,7 @@ def test_a_finished_run_stays_as_it_is_until_given_more(tiny_run, run):
     ("game", "options", "message"),
     [
         ("microrts:16x16", {}, "a run of microrts:8x8"),
-        ("microrts", {"settings": {"learner.clip": 0.1}}, "learner.clip = 0.2, not 0.1"),
+        ("microrts", {"settings": {"learner.clip": 0.1}}, "learner.clip = 0.3, not 0.1"),
         ("microrts", {"recipe": "self-play"}, "league.main_exploiters"),
         ("microrts", {"seed": 4}, "seed"),
         ("microrts", {"demos": []}, "other demos"),
@@ -170,11 +169,3 @@ def test_demos_without_decisions_are_refused(tmp_path):
     sparring.match("microrts(max_cycles=1)", "random", "random", games=2, record=tmp_path / "demos")
     with pytest.raises(SparringError, match="no decisions"):
         sparring.train("microrts", tmp_path / "run", demos=tmp_path / "demos", settings=TINY)
-
-
-def test_one_shard_learns_from_several_actors_as_on_a_gpu(tmp_path, monkeypatch):
-    monkeypatch.setattr(Workers, "shards", property(lambda _: 1, lambda *_: None), raising=False)
-    sparring.train("microrts", tmp_path, demos=[], recipe="self-play", settings=TINY | {"budget.steps": 3000})
-    folder = RunFolder(tmp_path)
-    state = folder.read()
-    assert folder.load_tensors(state)["main"]["0.step"] == pytest.approx(state.steps / TINY["learner.batch"], abs=2)

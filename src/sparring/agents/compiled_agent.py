@@ -1,12 +1,15 @@
 """An agent that reads no entities. It acts in one compiled call, without torch and without the GIL."""
 
+import functools
+import threading
+
 import numpy as np
 
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
 from sparring.agents.lstm_step import remember, sigmoid
 from sparring.agents.policy import Choices, Turn
-from sparring.agents.sparse import accumulate, aligned_zeros, dot, is_dense, working_memory
+from sparring.agents.sparse import accumulate, aligned_zeros, dot, find_nonzero, is_dense, working_memory
 from sparring.core.jit import vectorised
 
 
@@ -41,16 +44,17 @@ class CompiledAgent(Agent):
         self._win = np.append(own["win.weight"], own["win.bias"]) if architecture.win_head else np.zeros(0, np.float32)
 
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
-        scratch = aligned_zeros(3, -(-self._longest // 16) * 16), working_memory(self._longest)
-        observation, flat, sizes = turn.step.observation, self._flat, self._sizes
-        if is_dense(observation[rows[:32]]):
+        scratch = _scratch(self._longest, threading.get_ident())
+        observation, flat, sizes = np.ascontiguousarray(turn.step.observation), self._flat, self._sizes
+        if observation.dtype == np.float32 and is_dense(observation[rows[:32]]):
             # The kernel is then left with a network of no hidden layers.
             features = self._features(observation[rows, : sizes[0]], condition)
             observation, flat, sizes = features, flat[-self._head_size :], sizes[-1:]
         network = flat, self._condition, self._gates, self._recall, self._win, sizes, self._heads, 1 / self.temperature
         seats = turn.step.match[rows], turn.step.seat[rows], slice(self.memory_size)
         state = turn.memory[seats] if self.memory_size else np.zeros((0, 0), np.float32)
-        _act(*network, observation, turn.step.mask, rows, condition, state, turn.luck, *out, *scratch)
+        mask = np.ascontiguousarray(turn.step.mask)
+        _act(*network, observation, mask, rows, condition, state, turn.luck, *out, *scratch)
         if self.memory_size:
             turn.memory[seats] = state
 
@@ -75,6 +79,11 @@ class CompiledAgent(Agent):
         logits = np.where(mask, logits.astype(float) / self.temperature, -np.inf)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
+
+
+@functools.lru_cache(16)
+def _scratch(longest: int, thread: int) -> tuple[np.ndarray, np.ndarray]:
+    return aligned_zeros(3, -(-longest // 16) * 16), working_memory(longest)
 
 
 def _aligned(matrix: np.ndarray) -> np.ndarray:
@@ -133,33 +142,27 @@ def _act(
         head = flat[at : at + (actions + 1) * width].reshape(actions + 1, width)
         head_bias = flat[at + (actions + 1) * width :]
         value[row] = dot(features, head[actions]) + head_bias[actions]
-        for option in range(actions):
-            if mask[row, option]:
-                logits[option] = sharpness * (dot(features, head[option]) + head_bias[option])
         first = 0
         for part in range(len(heads)):
-            last = first + heads[part]
-            drawn = _sample(logits[first:last], mask[row][first:last], luck[row, part])
-            action[row, part], log_probability[row, part] = drawn
-            first = last
+            legal = nonzero[: find_nonzero(mask[row][first : first + heads[part]], nonzero)]
+            for place, option in enumerate(legal):
+                logits[place] = sharpness * (dot(features, head[first + option]) + head_bias[first + option])
+            drawn, log_probability[row, part] = _sample(logits[: len(legal)], luck[row, part])
+            action[row, part] = legal[drawn]
+            first += heads[part]
 
 
 @vectorised
-def _sample(logits: np.ndarray, legal: np.ndarray, luck: float) -> tuple[int, float]:
-    """Draw from the softmax over the legal actions, overwriting the logits."""
-    top, total, chosen = -np.inf, 0.0, 0
-    for option in range(len(legal)):
-        if legal[option]:
-            top = max(top, logits[option])
-    for option in range(len(legal)):
-        if legal[option]:
-            logits[option] = np.exp(np.float32(max(logits[option] - top, -80.0)))
-            total += logits[option]
-    remaining = luck * total
-    for option in range(len(legal)):
-        if legal[option]:
-            chosen = option
-            remaining -= logits[option]
-            if remaining < 0:
-                break
-    return chosen, np.log(logits[chosen] / total)
+def _sample(logits: np.ndarray, luck: float) -> tuple[int, float]:
+    """Draw from their softmax, overwriting them."""
+    top, total = np.float32(-np.inf), 0.0
+    for logit in logits:
+        top = max(top, logit)
+    for option in range(len(logits)):
+        logits[option] = np.exp(max(logits[option] - top, np.float32(-80)))
+        total += logits[option]
+    remaining, chosen = luck * total, 0
+    for option in range(len(logits) - 1):
+        remaining -= logits[option]
+        chosen += remaining >= 0
+    return chosen, np.log(np.float32(logits[chosen] / total))

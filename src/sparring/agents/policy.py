@@ -33,6 +33,7 @@ class Choices(NamedTuple):
 class Policy(abc.ABC):
     memory_size = 0
     reads_entities = False
+    is_local = False  # Whether it cannot be copied to another process.
 
     @abc.abstractmethod
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
@@ -54,6 +55,8 @@ class RandomPolicy(Policy):
 
 class BotPolicy(Policy):
     """The user's function, in a game that does not run it itself. It sees what an agent sees."""
+
+    is_local = True  # It may rely on anything in the user's process.
 
     def __init__(self, bot: Bot) -> None:
         self._bot = bot

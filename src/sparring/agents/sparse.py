@@ -7,33 +7,47 @@ matter is several times faster than a dense product. Likewise, few of a large ga
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from sparring.core.jit import vectorised
+from sparring.agents.simd import BITS, nonzero_bits, row_adder
+from sparring.core.jit import inlined, vectorised
 
-_ROWS_IN_CACHE = 256
+_ROWS_IN_CACHE = 128
 _FEWEST_DENSE_ROWS, _DENSE = 24, 0.08
+_add_64, _add_16, _add_1 = map(row_adder, (64, 16, 1))
+
+
+@inlined
+def find_nonzero(values: np.ndarray, places: np.ndarray) -> int:
+    """Write their places, and return how many there are."""
+    count, whole = np.uint64(0), len(values) // BITS * BITS
+    for start in range(0, whole, BITS):
+        bits = nonzero_bits(values, start)
+        while bits:
+            places[count] = start + trailing_zeros(bits)
+            bits &= bits - np.uint64(1)
+            count += np.uint64(1)
+    for index in range(whole, len(values)):
+        places[count] = index
+        count += np.uint64(values[index] != 0)
+    return int(np.int64(count))
+
+
+@inlined
+def _add_listed(values: np.ndarray, weights: np.ndarray, listed: np.ndarray, total: np.ndarray, scale: float) -> None:
+    width = len(total)
+    for column in range(0, width - 63, 64):
+        _add_64(values, weights, listed, total, column, scale)
+    for column in range(width // 64 * 64, width - 15, 16):
+        _add_16(values, weights, listed, total, column, scale)
+    for column in range(width // 16 * 16, width):
+        _add_1(values, weights, listed, total, column, scale)
 
 
 @vectorised
 def accumulate(values: np.ndarray, weights: np.ndarray, total: np.ndarray, scale: float, nonzero: np.ndarray) -> None:
     """total += scale * values @ weights. `nonzero` is working memory, longer than `values`."""
-    count = np.uint64(0)
-    for index in range(len(values)):
-        nonzero[count] = index
-        count += np.uint64(values[index] != 0)
-    whole = np.int64(count) // 4 * 4
-    factor = np.float32(scale)
-    for at in range(0, whole, 4):
-        i, j, k, m = nonzero[at], nonzero[at + 1], nonzero[at + 2], nonzero[at + 3]
-        a, b = factor * np.float32(values[i]), factor * np.float32(values[j])
-        c, d = factor * np.float32(values[k]), factor * np.float32(values[m])
-        first, second, third, fourth = weights[i], weights[j], weights[k], weights[m]
-        for column in range(len(total)):
-            total[column] += a * first[column] + b * second[column] + c * third[column] + d * fourth[column]
-    for at in range(whole, np.int64(count)):
-        a, first = factor * np.float32(values[nonzero[at]]), weights[nonzero[at]]
-        for column in range(len(total)):
-            total[column] += a * first[column]
+    _add_listed(values, weights, nonzero[: find_nonzero(values, nonzero)], total, scale)
 
 
 @vectorised
@@ -48,15 +62,37 @@ def affine(
         accumulate(inputs[row], weights, total, scale, nonzero)
 
 
+def weight_gradient(inputs: np.ndarray, upstream: np.ndarray, scale: float) -> np.ndarray:
+    """scale * inputs.T @ upstream."""
+    features = inputs.shape[1]
+    gradient = aligned_zeros(features, upstream.shape[1])
+    users = np.empty((features, _ROWS_IN_CACHE + 8), np.uint8)  # Not a power of two, which the cache would suffer from.
+    _add_gradient(inputs, upstream, scale, gradient, users, np.empty(features, np.uint32), working_memory(features))
+    return gradient
+
+
 @vectorised
-def weight_gradient(
-    inputs: np.ndarray, upstream: np.ndarray, scale: float, out: np.ndarray, nonzero: np.ndarray
+def _add_gradient(
+    inputs: np.ndarray,
+    upstream: np.ndarray,
+    scale: float,
+    out: np.ndarray,
+    users: np.ndarray,
+    counts: np.ndarray,
+    nonzero: np.ndarray,
 ) -> None:
-    """out += scale * inputs.T @ upstream."""
+    """For some rows at a time: list those in which each feature is not 0, then add them up."""
     for start in range(0, len(inputs), _ROWS_IN_CACHE):
-        stop = start + _ROWS_IN_CACHE
-        for feature in range(len(out)):
-            accumulate(inputs[start:stop, feature], upstream[start:stop], out[feature], scale, nonzero)
+        rows, slopes = inputs[start : start + _ROWS_IN_CACHE], upstream[start : start + _ROWS_IN_CACHE]
+        for feature in range(len(counts)):
+            counts[feature] = 0
+        for row in range(len(rows)):
+            for feature in nonzero[: find_nonzero(rows[row], nonzero)]:
+                users[feature, counts[feature]] = row
+                counts[feature] += 1
+        for feature in range(len(counts)):
+            if counts[feature]:
+                _add_listed(rows[:, feature], slopes, users[feature][: counts[feature]], out[feature], scale)
 
 
 @vectorised
@@ -113,9 +149,9 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     """float32 that starts on a cache line. Vector loads that straddle two lines cost double."""
     size = math.prod(shape)
     spare = np.zeros(size + 16, np.float32)
-    start = -spare.ctypes.data % 64 // spare.itemsize
+    start = -spare.__array_interface__["data"][0] % 64 // spare.itemsize
     return spare[start : start + size].reshape(shape)
 
 
-def working_memory(*lengths: int) -> np.ndarray:
-    return np.empty(max(_ROWS_IN_CACHE, *lengths) + 1, np.uint32)
+def working_memory(length: int) -> np.ndarray:
+    return np.empty(length + 1, np.uint32)

@@ -95,6 +95,8 @@ class Engine:
 class EnginePolicy(Policy):
     """An engine as a player of `chess`. It is told only the moves that an agent remembers."""
 
+    is_local = True
+
     def __init__(self, command: str, parameters: dict[str, str]) -> None:
         if set(parameters) - {"depth", "nodes", "skill"} or not all(map(str.isdecimal, parameters.values())):
             raise SparringError("Write an engine as uci:COMMAND(depth=N), with any of depth, nodes and skill.")

@@ -10,13 +10,13 @@ import typer
 from rich.cells import cell_len, set_cell_size
 
 import sparring
-from sparring.audit.measures import wording
 from sparring.cli.common import AsJson, printable
 from sparring.cli.progress import ProgressDisplay
 from sparring.core.errors import SparringError
+from sparring.replays.measures import wording
 
 if TYPE_CHECKING:
-    from sparring.audit.command import Audit
+    from sparring.replays.command import Audit
 
 LIMITS_BROKEN = 3
 _NAME_CELLS = 20

@@ -73,7 +73,10 @@ def train(
     for name, found in report.matching.items():
         matched = describe_score(found["accuracy"], found["interval"])
         print(f"Imitating {name}, it matched {matched} of {found['decisions']:,} held-out decisions.")
-    print(f"The run's agent is {report.agent}. Against opponents that it never trained with, it scores:")
+    if report.scores:
+        print(f"The run's agent is {report.agent}. Against opponents that it never trained with, it scores:")
+    else:
+        print(f"The run's agent is {report.agent}. Its games are too long to score it in time: use `sparring match`.")
     for name, result in report.scores.items():
         print(f"  {name:<12} {describe_score(result['score'], result['interval'])} over {result['games']} games")
     if report.exploitability is not None:
@@ -85,6 +88,8 @@ def _describe(progress: "Progress") -> list[str]:
     if progress.phase == "preparing":
         return ["preparing (the first use compiles for up to a minute)"]
     left = datetime.timedelta(seconds=round(progress.seconds_left))
+    if progress.phase == "measuring":
+        return ["measuring the league and its agent" + (f", at most {left} left" if left else "")]
     parts = [progress.phase, f"{progress.steps:,} steps", f"{progress.steps_per_second:,.0f} steps/s", f"{left} left"]
     lines = [", ".join([*parts, f"{progress.players} players"] if progress.players else parts)]
     if progress.scores:

@@ -87,3 +87,8 @@ class Bot:
 @functools.cache
 def load_bot(name: str) -> Bot:
     return Bot(name)
+
+
+def is_in_the_script(name: str) -> bool:
+    """Whether this player is a function of the running script, which another process cannot find by its name."""
+    return name.startswith(f"{PREFIX}__main__:")

@@ -185,26 +185,25 @@ class EpisodeMatches(Matches):
 
 
 class EpisodeReplays:
-    """Replay a recording's seeds and moves. Safe to use from several threads."""
+    """Replay a recording's seeds and moves."""
 
     def __init__(self, spec: GameSpec, recording: Recording, new_episode: Callable[[], Episode]) -> None:
         check_rules(spec, recording, spec.move_columns)
         self._spec, self._recording, self._new_episode = spec, recording, new_episode
-        self._idle: list[Episode] = []
+        self._episode: Episode | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another worker makes an environment of its own."""
+        return vars(self) | {"_episode": None}
 
     def examples(self, game: int) -> Examples:
+        self._episode = self._episode or self._new_episode()
         try:
-            episode = self._idle.pop()
-        except IndexError:
-            episode = self._new_episode()
-        try:
-            examples = self._replay(episode, game)
+            return self._replay(self._episode, game)
         except Exception as error:
             raise SparringError(
                 f"game {game + 1} does not replay; a game must follow from its seed and actions ({describe(error)})"
             ) from error
-        self._idle.append(episode)
-        return examples
 
     def _replay(self, episode: Episode, game: int) -> Examples:
         spec, summary = self._spec, self._recording.games[game]

@@ -12,7 +12,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import filelock
 import numba
+from numba.extending import intrinsic
 
 from sparring.core.cache import cache_folder
 
@@ -32,9 +34,18 @@ def _compile(function: Function, **options: Any) -> Function:
     try:
         # Without Numba's runtime there are no atomic reference counts, which would cost more than the game's rules.
         options |= {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-        return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
+        compiled = numba.njit(cache=True, nogil=True, **options)(function)
     finally:
         numba.config.CACHE_DIR = chosen
+    if cache := getattr(compiled, "_cache", None):  # There is none under NUMBA_DISABLE_JIT.
+        cache.save_overload = functools.partial(_save_alone, cache.save_overload, Path(cache.cache_path))
+    return cast(Function, compiled)
+
+
+def _save_alone(save: Callable[..., None], folder: Path, *compiled: Any) -> None:
+    """Workers compile side by side. Two that saved at once could give two signatures the same file."""
+    with filelock.FileLock(folder / "saving.lock"):
+        save(*compiled)
 
 
 def kernel(function: Function) -> Function:
@@ -60,3 +71,16 @@ def vectorised(function: Function) -> Function:
 def internal(function: Function) -> Function:
     """Compile a helper that is too large to inline. Python cannot call it."""
     return _compile(function, no_cpython_wrapper=True)
+
+
+@intrinsic
+def _fence(_: Any) -> Any:
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        builder.fence("seq_cst")
+        return context.get_dummy_value()
+
+    return numba.void(), generate
+
+
+# For kernels: another process sees the reads and writes before this as done before those after it.
+fence: Callable[[], None] = _fence

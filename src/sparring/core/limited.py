@@ -8,19 +8,16 @@ import collections
 import dataclasses
 import logging
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from sparring.core.decision_log import DecisionLog
 from sparring.core.errors import SparringError
 from sparring.core.heads import first_options
 from sparring.core.limits import Limits
 from sparring.core.protocol import Demonstrations, Game, GameSpec, Matches, Options, Step
 from sparring.core.recording import Recording
 from sparring.core.seeded_records import move_columns, open_matches, open_recording
-from sparring.core.wrapped import WrappedMatches
+from sparring.core.wrapped import WrappedGame, WrappedMatches
 
 _SLACK_SECONDS = 1e-3  # Clocks are float32.
 _log = logging.getLogger(__name__)
@@ -40,37 +37,16 @@ def under_limits(game: Game, limits: Limits | None) -> Game:
     return _LimitedGame(game, limits)
 
 
-class _LimitedGame(Game):
+class _LimitedGame(WrappedGame):
     def __init__(self, game: Game, limits: Limits) -> None:
-        self._game, self.settings, self.recipe = game, game.settings, game.recipe
+        super().__init__(game)
         self.spec = dataclasses.replace(game.spec, limits=limits, move_columns=move_columns(game.spec))
 
     def matches(self, count: int, options: Options) -> Matches:
         return _LimitedMatches(self.spec, count, open_matches(self._game, count, options))
 
-    def count_for(self, count: int, players: Sequence[str]) -> int:
-        return self._game.count_for(count, players)
-
-    def has_player(self, name: str) -> bool:
-        return self._game.has_player(name)
-
-    @property
-    def recipe_defaults(self) -> dict[str, Any]:
-        return self._game.recipe_defaults
-
-    @property
-    def default_demos(self) -> Path | None:
-        return self._game.default_demos
-
-    @property
-    def setup(self) -> dict[str, Any]:
-        return self._game.setup
-
     def demonstrations(self, recording: Recording, entities: bool) -> Demonstrations:
         return open_recording(self._game, recording, entities)
-
-    def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return self._game.translate(log)
 
 
 class _Seat:

@@ -182,6 +182,7 @@ class Game(abc.ABC):
     settings = GameSettings()  # What it takes, besides the name, to load this game again.
     recipe: str | None = None  # A built-in one that lies beneath `recipe_defaults`.
     default_start: str | None = None  # The player that training starts from.
+    steppers = 0  # The processes of its own that it steps matches in.
 
     @abc.abstractmethod
     def matches(self, count: int, options: Options) -> Matches:
@@ -190,6 +191,10 @@ class Game(abc.ABC):
     def under(self, limits: Limits) -> "Game | None":
         """This game with limits, if it enforces them itself."""
         return None
+
+    def shared_by(self, workers: int) -> "Game":
+        """This game for one of several workers, with its part of the `steppers`."""
+        return self
 
     def count_for(self, count: int, players: Sequence[str]) -> int:
         """How many matches to run side by side, when `count` are wanted with these own players."""
@@ -202,6 +207,11 @@ class Game(abc.ABC):
     @property
     def recipe_defaults(self) -> dict[str, Any]:
         """Training settings that suit this game, in the shape of a recipe."""
+        return {}
+
+    @property
+    def plain_defaults(self) -> dict[str, Any]:
+        """More of them, which were tuned for PPO on a perceptron, and apply only to that."""
         return {}
 
     @property

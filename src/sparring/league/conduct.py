@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from sparring.core.protocol import OUTCOME_EVENTS
+from sparring.measure.tally import Tally
 
 _DECAY = 0.997  # For each game: a memory of some hundreds.
 _STANDARD_ERRORS = 3.0  # Each event is one more chance of a fluke.
@@ -24,15 +25,13 @@ class Conduct(BaseModel):
     points: float = 0.0
     sums: dict[str, tuple[float, float, float]] = {}  # Of own counts, the opponents', and their squared difference.
 
-    def plus(self, events: tuple[str, ...], scores: np.ndarray, counts: np.ndarray) -> "Conduct":
-        """`counts` is [games, 2, events], the exploiter's side first."""
-        kept, own, other = _DECAY ** len(scores), counts[:, 0].astype(float), counts[:, 1].astype(float)
-        added = np.stack([own.sum(0), other.sum(0), ((own - other) ** 2).sum(0)], axis=1)
+    def plus(self, events: tuple[str, ...], new: Tally) -> "Conduct":
+        kept = _DECAY**new.games
         sums = {
             event: tuple((kept * np.array(self.sums.get(event, (0, 0, 0))) + row).tolist())
-            for event, row in zip(events, added, strict=True)
+            for event, row in zip(events, new.events, strict=True)
         }
-        return Conduct(games=kept * self.games + len(scores), points=kept * self.points + scores.sum(), sums=sums)
+        return Conduct(games=kept * self.games + new.games, points=kept * self.points + new.points, sums=sums)
 
     def differences(self) -> list[Difference]:
         """Those too large to be chance, the surest first. Results are left out: they are not a way of playing."""

@@ -6,8 +6,9 @@ opponent from the draw.
 
 from typing import NamedTuple
 
-import numpy as np
 from pydantic import BaseModel
+
+from sparring.measure.tally import Tally
 
 EXACT_GAMES = 1e9  # What a result that was worked out on the game's tree counts as.
 _PRIOR_GAMES = 2.0
@@ -22,12 +23,10 @@ class Record(NamedTuple):
     def scaled(self, factor: float) -> "Record":
         return Record(factor * self.points, factor * self.games, self.measured_at, factor * self.squares)
 
-    def plus(self, scores: np.ndarray, *, decay: float, now: float) -> "Record":
+    def plus(self, new: Tally, *, decay: float, now: float) -> "Record":
         """Older games fade by `decay` for each new one. The new ones were played alike, and all count in full."""
-        points, games, _, squares = self.scaled(decay ** len(scores))
-        return Record(
-            points + float(scores.sum()), games + len(scores), now, squares + float(((scores - 0.5) ** 2).sum())
-        )
+        points, games, _, squares = self.scaled(decay**new.games)
+        return Record(points + new.points, games + new.games, now, squares + new.squares)
 
 
 class Payoffs(BaseModel):
@@ -46,9 +45,9 @@ class Payoffs(BaseModel):
             player, opponent, record = opponent, player, record._replace(points=record.games - record.points)
         self.records.setdefault(player, {})[opponent] = record
 
-    def add(self, player: str, opponent: str, scores: np.ndarray, *, decay: float = 1.0, now: float = 0.0) -> None:
+    def add(self, player: str, opponent: str, new: Tally, *, decay: float = 1.0, now: float = 0.0) -> None:
         if player != opponent:
-            self.put(player, opponent, self.record(player, opponent).plus(scores, decay=decay, now=now))
+            self.put(player, opponent, self.record(player, opponent).plus(new, decay=decay, now=now))
 
     def score(self, player: str, opponent: str) -> float:
         record = self.record(player, opponent)

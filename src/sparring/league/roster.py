@@ -4,12 +4,12 @@ import math
 import re
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from sparring.league.conduct import Conduct
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.settings import LeagueSettings, Matchmaking
+from sparring.measure.tally import Tally
 
 Role = Literal["main", "main_exploiter", "league_exploiter", "anchor"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # It also names a folder.
@@ -73,19 +73,19 @@ class League(BaseModel):
         self.members[member.name] = member
         return member
 
-    def report(self, player: Member, opponent: Member, scores: np.ndarray, settings: LeagueSettings) -> None:
+    def report(self, player: Member, opponent: Member, new: Tally, settings: LeagueSettings) -> None:
         """Add games. Only a learner changes, so results between frozen players never fade."""
         decay = 1.0 if player.frozen and opponent.frozen else settings.payoff_decay
-        self.payoffs.add(player.name, opponent.name, scores, decay=decay, now=self.clock)
-        self.recent = self.recent.plus(scores, decay=_RECENT_DECAY, now=self.clock)
+        self.payoffs.add(player.name, opponent.name, new, decay=decay, now=self.clock)
+        self.recent = self.recent.plus(new, decay=_RECENT_DECAY, now=self.clock)
         if player.frozen and opponent.frozen:
-            self.results.add(player.name, opponent.name, scores)
+            self.results.add(player.name, opponent.name, new)
         meets_the_past = player.role == "main" and not player.frozen and opponent.frozen
         if meets_the_past and settings.matchmaking.weighting == "quality":
             # Berner et al. 2019, Appendix N: for each win, q -= rate / (N p), where p is the softmax of q.
             past = self.past(settings.matchmaking)
             ratios = [math.exp(min(other.quality - opponent.quality, 5.0)) for other in past]
-            opponent.quality -= min(_QUALITY_RATE * int((scores > 0.5).sum()) * sum(ratios) / len(ratios), _MOST_FALL)
+            opponent.quality -= min(_QUALITY_RATE * new.wins * sum(ratios) / len(ratios), _MOST_FALL)
 
     def snapshot(self, learner: Member) -> Member:
         """Add a frozen copy of a learner. The caller stores its weights, before any reset."""

@@ -4,8 +4,6 @@ AlphaStar's gates are fixed numbers of steps. Here they are multiples of a perio
 number of snapshots, so that a run of five minutes and one of five days have the same shape.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 
 from sparring.league.roster import League, Member
@@ -15,8 +13,8 @@ from sparring.league.settings import LeagueSettings
 _WITHIN_REACH = (0.2, 0.5)
 
 
-def next_learner(league: League, settings: LeagueSettings, idle: Collection[str], rollout: int) -> Member | None:
-    """The idle learner that is farthest behind its share of the steps, unless it would get ahead of a busy one."""
+def next_learner(league: League, settings: LeagueSettings) -> Member:
+    """The one that is farthest behind its share of the steps."""
     exploiters = settings.main_exploiters + settings.league_exploiters
 
     def share(learner: Member) -> float:
@@ -24,13 +22,7 @@ def next_learner(league: League, settings: LeagueSettings, idle: Collection[str]
             return (1 - settings.exploiter_share) / settings.main_agents
         return settings.exploiter_share / exploiters
 
-    learners = league.learners()
-    # Two rollouts of slack let learners of equal share run side by side.
-    limit = min(
-        ((each.steps + 2 * rollout) / share(each) for each in learners if each.name not in idle), default=np.inf
-    )
-    due = [learner for learner in learners if learner.name in idle and learner.steps / share(learner) <= limit]
-    return min(due, key=lambda learner: learner.steps / share(learner), default=None)
+    return min(league.learners(), key=lambda learner: learner.steps / share(learner))
 
 
 def is_ready_to_freeze(league: League, learner: Member, period: float, settings: LeagueSettings) -> bool:

@@ -4,7 +4,6 @@ Where play must be unpredictable, self-play circles the equilibrium and never se
 of the circle, and pulling the learner towards it damps the circling (the magnet of Sokota et al. 2023).
 """
 
-import copy
 import math
 
 import torch
@@ -15,7 +14,7 @@ from sparring.models.network import Network
 class Average:
     def __init__(self, network: Network, share: float) -> None:
         """It remembers about this share of the learner's schedule."""
-        self.network = copy.deepcopy(network).requires_grad_(False)
+        self.network = network.frozen_copy()
         self._followed, self._share = network, share
         self._progress: float | None = None
 

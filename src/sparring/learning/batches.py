@@ -1,5 +1,7 @@
-"""Rows of arrays as a network's inputs."""
+"""Rows of columns as a network's inputs. The columns are already on the network's device."""
 
+import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +12,7 @@ from sparring.agents.architecture import Architecture
 from sparring.core.heads import first_options
 from sparring.models.network import Inputs
 
-_MANY_ACTIONS = 128  # Beyond this, only the legal ones get logits.
+_MANY_ACTIONS = 128  # Beyond this, only the legal ones get logits on a CPU.
 
 
 class Batch(NamedTuple):
@@ -21,31 +23,31 @@ class Batch(NamedTuple):
         """About this share of the rows, from the start and in whole sequences, with no memory."""
         inputs, lengths = self.inputs, self.inputs.lengths
         if lengths is not None:
-            lengths = lengths[: int(np.ceil(share * len(lengths)))]
-        rows = slice(int(np.ceil(share * len(self.chosen)) if lengths is None else lengths.sum()))
+            lengths = lengths[: math.ceil(share * len(lengths))]
+        rows = slice(math.ceil(share * len(self.chosen)) if lengths is None else int(lengths.sum()))
         condition, options = (None if part is None else part[rows] for part in (inputs.condition, inputs.options))
         return Inputs(inputs.observation[rows], inputs.mask[rows], condition, None, lengths, options)
 
 
-def gather(column: np.ndarray, rows: np.ndarray, device: torch.device) -> Tensor:
-    return torch.from_numpy(column.take(rows, axis=0)).to(device)
+def moved_to(device: torch.device, arrays: Iterable[np.ndarray]) -> list[Tensor]:
+    """On a CPU nothing is copied."""
+    return [torch.from_numpy(array).to(device) for array in arrays]
 
 
-def make_batch(
-    architecture: Architecture,
-    columns: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
-    rows: np.ndarray,
-    device: torch.device,
-) -> Batch:
+def gather(column: Tensor, rows: Tensor) -> Tensor:
+    return column.index_select(0, rows)
+
+
+def make_batch(architecture: Architecture, columns: Iterable[Tensor], rows: Tensor) -> Batch:
     """The columns are observations, masks, actions and conditions."""
-    observation, mask, action, condition = (column.take(rows, axis=0) for column in columns)
-    chosen, options = action + first_options(architecture.heads), None
-    if len(architecture.heads) == 1 and architecture.actions > _MANY_ACTIONS:
-        listed = _legal_options(mask)
-        chosen, mask = (listed == action).argmax(axis=1)[:, None], listed >= 0
-        options = torch.from_numpy(listed).to(device)
-    seen, legal, asked, places = (torch.from_numpy(part).to(device) for part in (observation, mask, condition, chosen))
-    return Batch(Inputs(seen, legal, asked, options=options), places)
+    observation, mask, chosen, condition = (gather(column, rows) for column in columns)
+    options = None
+    if len(architecture.heads) > 1:
+        chosen = chosen + chosen.new_tensor(first_options(architecture.heads))
+    elif architecture.actions > _MANY_ACTIONS and mask.is_cpu:
+        options = torch.from_numpy(_legal_options(mask.numpy()))
+        chosen, mask = (options == chosen).byte().argmax(1, keepdim=True), options >= 0
+    return Batch(Inputs(observation, mask, condition, options=options), chosen)
 
 
 def _legal_options(mask: np.ndarray) -> np.ndarray:

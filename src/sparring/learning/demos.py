@@ -8,20 +8,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.agents.strategy import order_built
+from sparring.agents.strategy import StrategyShape, order_built
 from sparring.core.decision_log import LOG_SUFFIX, read_log
 from sparring.core.errors import SparringError
-from sparring.core.protocol import Demonstrations, Game
+from sparring.core.protocol import Demonstrations, Game, GameSpec
 from sparring.core.recording import find_recordings, read_recording
 from sparring.core.seeded_records import open_recording
 from sparring.learning.logged_demos import LoggedDemos
 from sparring.learning.settings import Training
 from sparring.measure.scores import wilson_interval
-from sparring.runs.blueprint import strategy_shape
 
 OTHERS, LOGGED = "(others)", "logs"
 _KEPT_BYTES = 1 << 27
 _RATED_SHARE = (0.02, 0.98)  # Levels at the very ends of the range would have almost no examples.
+
+
+def strategy_shape(spec: GameSpec, recipe: Training) -> StrategyShape | None:
+    if recipe.strategy.share and spec.strategy_events:
+        return StrategyShape(events=spec.strategy_events, length=recipe.strategy.length)
+    return None
 
 
 class Lessons(NamedTuple):

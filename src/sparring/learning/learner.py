@@ -1,170 +1,158 @@
-"""One learner: its network, its optimiser and its updates."""
+"""One learner: its network, its optimiser and its updates.
 
-import functools
-from collections.abc import Sequence
+Every worker has a replica, which learns from that worker's own experience. Gradients are summed over the workers before
+each step (as in DD-PPO, Wijmans et al. 2020), so the replicas stay equal and no experience is out of date.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from sparring.agents.agent import Agent
-from sparring.agents.architecture import Architecture
 from sparring.agents.storage import new_agent
+from sparring.core.peers import Peers
 from sparring.learning.averaging import Average
+from sparring.learning.batches import moved_to
 from sparring.learning.objective import FIGURES, Objective, Samples, Terms
-from sparring.learning.optimiser import Descent
+from sparring.learning.optimiser import Optimiser
 from sparring.learning.roles import Role
+from sparring.learning.sampling import chances_of_keeping
 from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows, cut_windows
 from sparring.models.critic import Critic
-from sparring.models.network import Network
+from sparring.models.devices import Device
+from sparring.models.forms import acting, trainable
 from sparring.play.rollout import LAST, Experience
-from sparring.runs.blueprint import trainable
-from sparring.runs.grafts import Graft
-from sparring.runtime.workers import Workers
 
-_AVERAGED = "average."
+AVERAGED = "average."
 _LEAST_VARIANCE = 0.02  # Before any reward is found, there is nothing to standardise.
 
 
+class _Moments(NamedTuple):
+    """Of all the workers' decisions in one rollout."""
+
+    decisions: int
+    advantage_mean: float
+    advantage_spread: float
+    target_variance: float
+    version: float  # The mean, of the weights that acted.
+
+
 class Learner:
-    def __init__(
-        self,
-        role: Role,
-        recipe: Training,
-        workers: Workers,
-        random: np.random.Generator,
-        state: dict[str, np.ndarray] | None,
-    ) -> None:
-        self.agent = role.start.at_temperature(1)
-        self._recipe, self._workers, self._random = recipe, workers, random
-        self._network = _trainable(role.start, workers)
+    def __init__(self, role: Role, recipe: Training, peers: Peers, device: Device, random: np.random.Generator) -> None:
+        settings, shape = recipe.learner, role.start.architecture
+        self._recipe, self._peers, self._device, self._random = recipe, peers, device, random
+        self._network = trainable(shape, role.start.weights, device)
         parameters, critic = list(self._network.parameters()), None
-        if (recipe.learner.value_sees_opponent or role.repertoire) and not role.start.architecture.chess:
-            critic = Critic(self._network, 3 if role.repertoire else 1, recipe.seed).to(workers.device)
+        if (settings.value_sees_opponent or role.repertoire) and not shape.chess:
+            critic = Critic(self._network, 3 if role.repertoire else 1, recipe.seed).to(device.place)
             parameters += critic.parameters()
-        teacher = _trainable(role.teacher, workers) if role.teacher else None
-        self._average = Average(self._network, recipe.learner.averaging) if recipe.learner.averaging else None
+        teacher = trainable(role.teacher.architecture, role.teacher.weights, device) if role.teacher else None
+        self._average = Average(self._network, settings.averaging) if settings.averaging else None
         magnet = self._average.network if self._average else None
-        self._objective = Objective(self._network, critic, teacher, magnet, recipe, workers.device)
-        self._descent = Descent(parameters, workers, max_norm=recipe.learner.max_gradient_norm)
-        if state:
-            self._restore(state)
-
-    def snapshot(self, temperature: float) -> Agent:
-        """The agent to keep: with the averaged weights, if there are any."""
-        network = self._average.network if self._average else self._network
-        return new_agent(network.architecture, network.arrays(), temperature)
-
-    def state(self) -> dict[str, np.ndarray]:
-        averaged = self._average.network.arrays() if self._average else {}
-        return self._descent.state() | {_AVERAGED + name: array for name, array in averaged.items()}
-
-    def _restore(self, state: dict[str, np.ndarray]) -> None:
-        self._descent.restore({key: array for key, array in state.items() if not key.startswith(_AVERAGED)})
-        if self._average:
-            network = self._average.network
-            for name, tensor in zip(network.arrays(), network.state_dict().values(), strict=True):
-                tensor.copy_(torch.tensor(state[_AVERAGED + name]))
-        self.agent = new_agent(self._network.architecture, self._network.arrays())
-
-    def take_over(self, agent: Agent, version: int) -> None:
-        """Weights that are newer than the optimiser's state."""
-        for name, tensor in zip(self._network.arrays(), self._network.state_dict().values(), strict=True):
-            tensor.copy_(torch.tensor(agent.weights[name]))
-        self.agent, self._descent.steps = agent.at_temperature(1), version
+        self._objective = Objective(self._network, critic, teacher, magnet, recipe)
+        self._optimiser = Optimiser(parameters, peers, max_norm=settings.max_gradient_norm)
+        self.agent = acting(self._network)
 
     @property
     def version(self) -> int:
-        return self._descent.steps
+        return self._optimiser.steps
 
-    def learn(self, rollouts: Sequence[Experience], progress: float) -> tuple[int, dict[str, float]]:
-        """The decisions learned from, and figures to log. `progress`, from 0 to 1, sets the scheduled rates."""
-        now, rollouts = (
-            Scheduled.at(self._recipe, progress),
-            [seen for seen in rollouts if (seen.successor != LAST).any()],
-        )
-        shards = min(self._workers.shards, len(rollouts))
-        samples = self._workers.map(
-            lambda shard: self._objective.samples(_merged(rollouts[shard::shards]), now.horizon_seconds), range(shards)
-        )
-        figures = self._learn(samples, now) if samples else {}
-        figures |= {name: value for name, value in now._asdict().items() if value is not None}
+    def snapshot(self, temperature: float, *, averaged: bool = True) -> Agent:
+        """An agent to keep: with the averaged weights, if there are any."""
+        network = self._average.network if self._average and averaged else self._network
+        return new_agent(network.architecture, network.arrays(), temperature)
+
+    def state(self) -> dict[str, np.ndarray]:
+        self._optimiser.check()
+        averaged = self._average.network.arrays() if self._average else {}
+        return self._optimiser.state() | {AVERAGED + name: array.copy() for name, array in averaged.items()}
+
+    def restore(self, state: dict[str, np.ndarray]) -> None:
+        self._optimiser.restore({key: array for key, array in state.items() if not key.startswith(AVERAGED)})
+        if self._average:
+            network = self._average.network
+            for name, tensor in zip(network.arrays(), network.state_dict().values(), strict=True):
+                tensor.copy_(torch.tensor(state[AVERAGED + name]))
+        self.agent = acting(self._network)
+
+    def learn(self, experience: Experience, progress: float) -> tuple[int, dict[str, float]]:
+        """The decisions that all the workers learned from, and this worker's figures to log.
+
+        `progress`, from 0 to 1, sets the scheduled rates.
+        """
+        now = Scheduled.at(self._recipe, progress)
+        samples = self._objective.samples(Experience(*moved_to(self._device.place, experience)), now.horizon_seconds)
+        (rows,) = moved_to(self._device.place, [np.flatnonzero(experience.successor != LAST)])
+        moments = self._moments(samples, rows)
+        figures = self._descend(samples, rows, experience.successor, moments, now) if moments.decisions else {}
+        self._optimiser.check()
         if self._average:
             self._average.follow(progress)
-        self.agent = new_agent(self._network.architecture, self._network.arrays())
-        return sum(int((seen.successor != LAST).sum()) for seen in rollouts), figures
+        self.agent = acting(self._network)
+        return moments.decisions, figures | {name: value for name, value in now._asdict().items() if value is not None}
 
-    def _learn(self, samples: list[Samples], now: Scheduled) -> dict[str, float]:
-        settings = self._recipe.learner
-        usable = [np.flatnonzero(part.seen.successor != LAST) for part in samples]
-        advantage = np.concatenate([part.advantage[rows] for part, rows in zip(samples, usable, strict=True)])
-        target = np.concatenate([part.target[rows] for part, rows in zip(samples, usable, strict=True)])
-        variance = float(target.var(0).sum())
+    def _moments(self, samples: Samples, rows: Tensor) -> _Moments:
+        columns = torch.column_stack([samples.seen.version.float(), samples.advantage, samples.target])[rows]
+        own = torch.cat([columns.sum(0), columns.square().sum(0)]).tolist()
+        decisions, *sums = self._peers.totals(len(rows), *own)
+        means, squares = np.reshape(sums, (2, -1)) / max(decisions, 1)
+        variances = np.maximum(squares - means**2, 0)
+        return _Moments(int(decisions), means[1], variances[1] ** 0.5 + 1e-6, variances[2:].sum(), means[0])
+
+    def _descend(
+        self, samples: Samples, rows: Tensor, successor: np.ndarray, moments: _Moments, now: Scheduled
+    ) -> dict[str, float]:
+        settings, began = self._recipe.learner, self.version
         terms = Terms(
             now.entropy_weight,
             now.kl_weight,
-            float(advantage.mean()),
-            float(advantage.std()) + 1e-6,
-            settings.value_weight / (max(variance, _LEAST_VARIANCE) if settings.standardise_values else 1),
+            moments.advantage_mean,
+            moments.advantage_spread,
+            settings.value_weight
+            / (max(moments.target_variance, _LEAST_VARIANCE) if settings.standardise_values else 1),
             now.horizon_seconds,
             now.barrier_weight,
         )
-        windows = None
-        if self._objective.needs_sequences:
-            windows = [cut_windows(part.seen.successor, settings.window) for part in samples]
-            usable = [np.arange(len(part.lengths)) for part in windows]
-
-        ages: list[tuple[int, int]] = []  # The rows in each shard, and the sum of their staleness.
-
-        def loss_of(shards: Sequence[np.ndarray], shard: int) -> tuple[Tensor, Tensor]:
-            chosen: np.ndarray | Windows = windows[shard].take(shards[shard]) if windows else shards[shard]
-            used = chosen.rows[chosen.successor >= 0] if isinstance(chosen, Windows) else chosen
-            ages.append((len(used), int((self._descent.steps - samples[shard].seen.version[used]).sum())))
-            return self._objective.loss(samples[shard], chosen, terms)
-
-        count = min(max(1, round(len(target) / settings.batch)), *map(len, usable))
-        figures = []
+        count, share = max(1, round(moments.decisions / settings.batch)), len(rows) / moments.decisions
+        if settings.kept_share < 1 and not self._objective.needs_sequences:
+            chances = chances_of_keeping(samples.advantage[rows] - moments.advantage_mean, settings.kept_share)
+            samples = samples._replace(chance=torch.ones_like(samples.advantage).index_put((rows,), chances))
+        figures, used = [], 0
         for _ in range(settings.epochs):
-            batches = [np.array_split(self._random.permutation(units), count) for units in usable]
-            for shards in zip(*batches, strict=True):
-                figures.append(self._descent.step(functools.partial(loss_of, shards), len(shards), now.learning_rate))
+            for batch in self._batches(samples, rows, successor, count):
+                if batch is None:
+                    self._optimiser.step(None, now.learning_rate)
+                    continue
+                loss, found = self._objective.loss(samples, batch, terms)
+                self._optimiser.step(share * loss, now.learning_rate)
+                figures.append(found)
+                used += len(batch.rows) - len(batch.lengths) if isinstance(batch, Windows) else len(batch)
+        if not figures:
+            return {}
         means = dict(zip(FIGURES, torch.stack(figures).mean(0).tolist(), strict=True))
-        consumed, staleness = map(sum, zip(*ages, strict=True))
         return means | {
-            "explained_variance": 1 - 2 * means["value_loss"] / (variance + 1e-8),
-            "staleness": staleness / consumed,
-            "sample_reuse": consumed / len(target),
+            "explained_variance": 1 - 2 * means["value_loss"] / (moments.target_variance + 1e-8),
+            "staleness": (began + self.version - 1) / 2 - moments.version,
+            "sample_reuse": used / len(rows),
         }
 
-
-def grafted_state(state: dict[str, np.ndarray], shape: Architecture, graft: Graft) -> dict[str, np.ndarray]:
-    """A learner's saved state, with more inputs."""
-    network = Network(shape)
-    names = [name for module in (network, Critic(network, 1, 0)) for name, _ in module.named_parameters()]
-    averaged = {key.removeprefix(_AVERAGED): array for key, array in state.items() if key.startswith(_AVERAGED)}
-    wider = {_AVERAGED + name: array for name, array in graft.weights(averaged).items()} if averaged else {}
-    for index in map(names.index, ("weights.0", "own", "other")):
-        for part in ("value", "exp_avg", "exp_avg_sq"):
-            if (old := state.get(f"{index}.{part}")) is not None:
-                # With no history, Adam's first steps on the new weights would be several times too long.
-                wider[f"{index}.{part}"] = graft.rows(old, old.mean(0) if part == "exp_avg_sq" else 0.0)
-    return state | wider
-
-
-def _trainable(agent: Agent, workers: Workers) -> Network:
-    weights = {name: array.copy() for name, array in agent.weights.items()}
-    return trainable(agent.architecture, weights, bfloat16=workers.bfloat16).to(workers.device)
-
-
-def _merged(rollouts: Sequence[Experience]) -> Experience:
-    """Where there are more actors than shards of a batch, as with a GPU or a cluster."""
-    if len(rollouts) == 1:
-        return rollouts[0]
-    firsts = np.cumsum([0, *(len(part.successor) for part in rollouts[:-1])])
-    moved = [
-        part._replace(successor=np.where(part.successor == LAST, LAST, part.successor + first))
-        for part, first in zip(rollouts, firsts, strict=True)
-    ]
-    return Experience(*map(np.concatenate, zip(*moved, strict=True)))
+    def _batches(
+        self, samples: Samples, rows: Tensor, successor: np.ndarray, count: int
+    ) -> Iterator[Tensor | Windows | None]:
+        """One epoch. Every worker takes the same number of steps, so one with little experience may have gaps."""
+        if self._objective.needs_sequences:
+            windows = cut_windows(successor, self._recipe.learner.window)
+            for part in np.array_split(self._random.permutation(len(windows.lengths)), count):
+                yield windows.take(part) if len(part) else None
+            return
+        if samples.chance is not None:
+            (lots,) = moved_to(rows.device, [self._random.random(len(rows), np.float32)])
+            rows = rows[lots < samples.chance[rows]]
+        (order,) = moved_to(rows.device, [self._random.permutation(len(rows))])
+        for some in rows[order].tensor_split(count):
+            yield some if len(some) else None

@@ -21,10 +21,10 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return matrix
 
 
-@torch.no_grad()
-def muon_step(matrix: Tensor, momentum: Tensor, rate: float, weight_decay: float) -> None:
+def follow(momentum: Tensor, gradient: Tensor) -> None:
+    momentum.lerp_(gradient, 1 - _MOMENTUM)
+
+
+def direction(momentum: Tensor, gradient: Tensor) -> Tensor:
     """The matrix is inputs by outputs."""
-    assert matrix.grad is not None
-    momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-    direction = orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM))
-    matrix.mul_(1 - rate * weight_decay).sub_(direction, alpha=rate * max(1, matrix.shape[1] / matrix.shape[0]) ** 0.5)
+    return orthogonalised(gradient.lerp(momentum, _MOMENTUM)) * max(1, gradient.shape[1] / gradient.shape[0]) ** 0.5

@@ -1,77 +1,122 @@
-"""One gradient step, shared among the workers, and the optimiser's state as plain arrays."""
+"""One gradient step, which every worker takes alike, and the optimiser's state as plain arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw  # The class would import torch's compiler, which takes seconds.
 
 from sparring.core.errors import SparringError
-from sparring.learning.muon import muon_step
-from sparring.runtime.workers import Workers
+from sparring.core.peers import Peers
+from sparring.learning import muon
 
-# Takes a shard's number; returns that shard's mean loss, and figures to log.
-ShardLoss = Callable[[int], tuple[Tensor, Tensor]]
+_BETAS, _EPSILON = (0.9, 0.999), 1e-6
 
 
-class Descent:
+class Optimiser:
     def __init__(
         self,
         parameters: Sequence[Tensor],
-        workers: Workers,
+        peers: Peers,
         *,
         max_norm: float,
         weight_decay: float = 0.0,
-        matrices: Sequence[Tensor] = (),
+        matrices: Collection[int] = (),
         matrix_pace: float = 1.0,
     ) -> None:
-        """Adam moves the `parameters`. Muon moves the `matrices`, at `matrix_pace` times Adam's learning rate."""
-        self._parameters, self._workers, self._max_norm = [*parameters, *matrices], workers, max_norm
-        self._adam = torch.optim.AdamW(parameters, eps=1e-6, weight_decay=weight_decay, fused=True)
-        self._momenta = {index: torch.zeros_like(matrix) for index, matrix in enumerate(matrices, len(parameters))}
-        self._matrix_pace, self._weight_decay = matrix_pace, weight_decay
+        """Muon moves the parameters numbered in `matrices`, at `matrix_pace` times the rate. Adam moves the rest."""
+        self._parameters, self._peers, self._max_norm = list(parameters), peers, max_norm
+        self._weight_decay, self._matrix_pace = weight_decay, matrix_pace
+        self._flat, self._gradients = _side_by_side(self._parameters)
+        self._matrices = sorted(matrices)
+        self._others = [number for number in range(len(self._parameters)) if number not in matrices]
+        self._flat_directions, self._directions = _side_by_side([self._parameters[n] for n in self._matrices])
+        self._moments = [
+            {"momentum": torch.zeros_like(parameter)}
+            if number in matrices
+            else {key: torch.zeros_like(parameter) for key in ("exp_avg", "exp_avg_sq")}
+            | {"step": parameter.new_zeros(())}
+            for number, parameter in enumerate(self._parameters)
+        ]
+        self._norms = self._flat.new_zeros(())
         self.steps = 0  # Since it was made.
 
-    def step(self, loss_of: ShardLoss, shards: int, learning_rate: float) -> Tensor:
-        """Descend the mean of the shards' losses, and return the mean of their figures."""
-
-        def differentiate(shard: int) -> tuple[Sequence[Tensor], Tensor]:
-            loss, figures = loss_of(shard)
-            return torch.autograd.grad(loss / shards, self._parameters, materialize_grads=True), figures.detach()
-
-        (gradients, figures), *others = self._workers.map(differentiate, range(shards))
-        for more_gradients, more_figures in others:
-            for gradient, more in zip(gradients, more_gradients, strict=True):
-                gradient += more
-            figures = figures + more_figures
-        for parameter, gradient in zip(self._parameters, gradients, strict=True):
-            parameter.grad = gradient.contiguous()
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters, self._max_norm, foreach=True)
-        if not (norm.isfinite() and figures.isfinite().all()):
-            raise SparringError("Training diverged: the loss is not finite. The run keeps its last saved state.")
-        self._adam.param_groups[0]["lr"] = learning_rate
-        self._adam.step()
+    def step(self, loss: Tensor | None, learning_rate: float) -> None:
+        """Descend the sum of the workers' losses. One that has nothing to learn from gives None."""
+        if loss is None:
+            self._flat.zero_()
+        else:
+            found = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+            torch.cat([gradient.reshape(-1) for gradient in found], out=self._flat)
+        with torch.no_grad():
+            self._add_up(self._flat)
+            norm = self._flat.dot(self._flat).sqrt()
+            self._flat *= (self._max_norm / (norm + 1e-6)).clamp(max=1)
+            self._norms += norm
+            if self._matrices:
+                self._move_matrices(self._matrix_pace * learning_rate)
+            self._move_others(learning_rate)
         self.steps += 1
-        rate, decay = self._matrix_pace * learning_rate, self._weight_decay
-        self._workers.map(lambda n: muon_step(self._parameters[n], self._momenta[n], rate, decay), self._momenta)
-        return figures / shards
+
+    def check(self) -> None:
+        """Call this before weights are used or saved. Asking at every step would keep a GPU waiting."""
+        if not self._norms.isfinite():
+            raise SparringError("Training diverged: the loss is not finite. The run keeps its last saved state.")
+
+    def _add_up(self, values: Tensor) -> None:
+        if self._peers.count > 1:
+            values.copy_(torch.from_numpy(self._peers.add_up(values.cpu().numpy())))
+
+    def _move_others(self, rate: float) -> None:
+        parameters, gradients = ([every[n] for n in self._others] for every in (self._parameters, self._gradients))
+        means, squares, steps = (
+            [self._moments[n][key] for n in self._others] for key in ("exp_avg", "exp_avg_sq", "step")
+        )
+        adamw(
+            *(parameters, gradients, means, squares, [], steps),
+            fused=True,
+            amsgrad=False,
+            beta1=_BETAS[0],
+            beta2=_BETAS[1],
+            lr=rate,
+            weight_decay=self._weight_decay,
+            eps=_EPSILON,
+            maximize=False,
+        )
+
+    def _move_matrices(self, rate: float) -> None:
+        """Finding a direction is costly, so the workers take a matrix each."""
+        peers = self._peers
+        self._flat_directions.zero_()
+        for turn, (number, direction) in enumerate(zip(self._matrices, self._directions, strict=True)):
+            pair = self._moments[number]["momentum"], self._gradients[number]
+            muon.follow(*pair)
+            if turn % peers.count == peers.rank:
+                direction.copy_(muon.direction(*pair))
+        self._add_up(self._flat_directions)
+        for number, direction in zip(self._matrices, self._directions, strict=True):
+            self._parameters[number].mul_(1 - rate * self._weight_decay).sub_(direction, alpha=rate)
+
+    def _tensors(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{key}": tensor.detach()
+            for number, (parameter, moments) in enumerate(zip(self._parameters, self._moments, strict=True))
+            for key, tensor in ({"value": parameter} | moments).items()
+        }
 
     def state(self) -> dict[str, np.ndarray]:
         """The parameters and their moments."""
-        tensors = {f"{index}.value": parameter for index, parameter in enumerate(self._parameters)}
-        tensors |= {f"{index}.momentum": momentum for index, momentum in self._momenta.items()}
-        for index, moments in self._adam.state_dict()["state"].items():
-            tensors |= {f"{index}.{key}": tensor for key, tensor in moments.items()}
-        return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+        return {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        moments: dict[int, dict[str, Tensor]] = {}
+        tensors = self._tensors()
         for name, array in state.items():
-            index, key = name.split(".")
-            if key == "value":
-                self._parameters[int(index)].data.copy_(torch.tensor(array))
-            elif key == "momentum":
-                self._momenta[int(index)].copy_(torch.tensor(array))
-            else:
-                moments.setdefault(int(index), {})[key] = torch.tensor(array)
-        self._adam.load_state_dict({**self._adam.state_dict(), "state": moments})
+            tensors[name].copy_(torch.tensor(array).reshape(tensors[name].shape))
+
+
+def _side_by_side(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+    """Zeros of these shapes, as one flat tensor and as its parts."""
+    sizes = [tensor.numel() for tensor in tensors]
+    flat = torch.zeros(sum(sizes), device=tensors[0].device if tensors else None)
+    return flat, [part.view(tensor.shape) for part, tensor in zip(flat.split(sizes), tensors, strict=True)]

@@ -22,13 +22,13 @@ class Role(NamedTuple):
     is_coached: bool = False
 
 
-def brief_for(role: Role, game: Game, recipe: Training, actors: int) -> Brief:
+def brief_for(role: Role, game: Game, recipe: Training, workers: int) -> Brief:
     reward, outsiders = recipe.reward, [part for player in role.opponents for _, part in player.components]
     own_players = [player.name for player in outsiders if not player.policy]
     entities = role.start.reads_entities or any(p.policy and p.policy.reads_entities for p in outsiders)
     return Brief(
-        places=game.count_for(-(-recipe.rollout.matches // actors), own_players),
-        decisions=-(-recipe.rollout.decisions // actors),
+        places=game.count_for(-(-recipe.rollout.matches // workers), own_players),
+        decisions=-(-recipe.rollout.decisions // workers),
         options=Options(own_players, cutoff_seconds=recipe.rollout.cutoff_seconds, entities=entities),
         pay=Pay(
             *(reward.weights, role.bonus, reward.payoff, reward.zero_sum, reward.half_life_seconds),

@@ -41,7 +41,7 @@ class Imitation(Settings):
 
 
 class RolloutSettings(Settings):
-    matches: int = Field(default=256, ge=1, le=1 << 14)
+    matches: int = Field(default=256, ge=1, le=1 << 18)
     decisions: Annotated[int, Field(ge=16, le=1 << 22)] = 32768
     cutoff_seconds: Positive | None = None
     reaction_seconds: float = Field(default=0.0, ge=0, le=MOST_REACTION_SECONDS)
@@ -57,6 +57,7 @@ class LearnerSettings(Settings):
     final_learning_rate: Weight = 5e-5
     batch: Batch = 2048
     epochs: int = Field(default=1, ge=1, le=100)
+    kept_share: Annotated[Share, Field(gt=0)] = 1.0
     window: int = Field(default=32, ge=1, le=4096)
     clip: Positive = 0.2
     upgo_weight: Weight = 1.0
@@ -122,3 +123,9 @@ class Training(Settings):
     strategy: Strategy = Strategy()
     reward: Reward = Reward()
     coach: Coach = Coach()
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is PPO on a perceptron, with no memory, strategy or coach."""
+        parts = self.network.lstm, self.network.wants_entities, self.strategy.share, self.coach.share
+        return self.learner.rule == "ppo" and not any(parts)

@@ -43,3 +43,11 @@ def clustered_share(hits: np.ndarray, clusters: np.ndarray) -> tuple[float, tupl
     share, error = clustered_mean(hits, clusters)
     trials = share * (1 - share) / error**2 if error > 1e-9 else len(np.unique(clusters))
     return share, wilson_interval(share, min(trials, len(hits)))
+
+
+class Matching(NamedTuple):
+    """The share of held-out decisions that are the imitating network's likeliest."""
+
+    accuracy: float
+    interval: tuple[float, float]
+    decisions: int

@@ -1,6 +1,7 @@
 """The trainable form of an `Agent`."""
 
 import contextlib
+import copy
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -89,6 +90,12 @@ class Network(nn.Module):
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    def frozen_copy(self) -> Self:
+        frozen = copy.deepcopy(self).requires_grad_(False)
+        if self.architecture.lstm:
+            frozen.lstm.flatten_parameters()  # cuDNN wants them in one block, which copying breaks up.
+        return frozen
 
     def first_layer(self, observation: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         """A layer on an observation, scaled as this network scales it."""

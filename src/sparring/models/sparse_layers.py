@@ -33,9 +33,7 @@ class _SparseAffine(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[None, Tensor, Tensor, None]:
-        gradient = sparse.aligned_zeros(context.inputs.shape[1], upstream.shape[1])
-        rows = upstream.contiguous().numpy()
-        sparse.weight_gradient(context.inputs, rows, context.scale, gradient, sparse.working_memory(0))
+        gradient = sparse.weight_gradient(context.inputs, upstream.contiguous().numpy(), context.scale)
         return None, torch.from_numpy(gradient), upstream.sum(0), None
 
 

@@ -39,6 +39,10 @@ class Result(NamedTuple):
         return 1 - self.payoff if self.fixture.side else self.payoff
 
 
+class OutOfTime(Exception):
+    """For `on_step` to raise."""
+
+
 class Contest(NamedTuple):
     results: list[Result]  # In the order of the fixtures.
     warnings: list[str]
@@ -59,10 +63,14 @@ def play_contest(
     record: bool = False,
     slips: float = 0.0,
     cutoff_seconds: float | None = None,
+    cores: int = 1,
     on_result: Callable[[Result], None] | None = None,
+    on_step: Callable[[], None] | None = None,
 ) -> Contest:
+    if not fixtures:
+        return Contest([], [])
     options = options_for({player for fixture in fixtures for player in fixture.seating})
-    places = game.count_for(min(_PLACES, len(fixtures)), options.players)
+    places = game.count_for(min(_PLACES * cores, len(fixtures)), options.players)
     matches = open_matches(game, places, options._replace(record=record, slips=slips, cutoff_seconds=cutoff_seconds))
     table = Table(game.spec, matches, places, random)
     waiting = iter(range(len(fixtures)))
@@ -81,6 +89,8 @@ def play_contest(
     fill(range(places))
     while playing:
         step, _ = table.step()
+        if on_step:
+            on_step()
         if not len(step.ended):
             continue
         standing = (

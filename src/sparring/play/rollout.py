@@ -1,13 +1,14 @@
 """Gather a learner's experience from matches that go on from one rollout to the next."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.core.protocol import Game, Options, Step
+from sparring.measure.tally import Tally
 from sparring.play.ledger import Ledger, Pay
 from sparring.play.pursuit import Pursuit, Repertoire
 from sparring.play.table import Player, Table, counts_by_side
@@ -17,6 +18,9 @@ LAST = -1
 _DRAWS_IN_PLAY = 8
 
 
+Column = Any  # An array as it is gathered, and a tensor once a learner has it.
+
+
 class Experience(NamedTuple):
     """The learner's decisions in order of play, each linked to the next in its seat.
 
@@ -24,20 +28,20 @@ class Experience(NamedTuple):
     still going or was cut off, or it is `final`, and marks a finished match. The last three may have no columns.
     """
 
-    observation: np.ndarray
-    mask: np.ndarray
-    action: np.ndarray
-    log_probability: np.ndarray
-    value: np.ndarray
-    win: np.ndarray  # The expected payoff, or in a final row the payoff.
-    version: np.ndarray  # The gradient steps that the acting weights had taken.
-    seconds: np.ndarray  # Game time at the decision.
-    reward: np.ndarray  # [rows, streams], so far: the game's, then any for the strategy's order and set.
-    successor: np.ndarray  # A later row, or LAST.
-    final: np.ndarray
-    condition: np.ndarray
-    memory: np.ndarray  # Before the decision.
-    other_view: np.ndarray  # The latest observation that the other side acted on.
+    observation: Column
+    mask: Column
+    action: Column
+    log_probability: Column
+    value: Column
+    win: Column  # The expected payoff, or in a final row the payoff.
+    version: Column  # The gradient steps that the acting weights had taken.
+    seconds: Column  # Game time at the decision.
+    reward: Column  # [rows, streams], so far: the game's, then any for the strategy's order and set.
+    successor: Column  # A later row, or LAST.
+    final: Column
+    condition: Column
+    memory: Column  # Before the decision.
+    other_view: Column  # The latest observation that the other side acted on.
 
 
 class Outcomes(NamedTuple):
@@ -51,6 +55,12 @@ class Outcomes(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def by_opponent(self) -> dict[str, Tally]:
+        met = {name: self.opponent == name for name in dict.fromkeys(self.opponent.tolist())}
+        return {
+            name: Tally.of(self.score[own], int(self.cut_off[own].sum()), self.counts[own]) for name, own in met.items()
+        }
 
 
 class Rollout(NamedTuple):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.agents.policy import Choices, Policy, Turn
+from sparring.core.bots import is_in_the_script
 from sparring.core.limits import Limits
 from sparring.core.protocol import GameSpec, Matches, Options, Step
 
@@ -21,6 +22,11 @@ class Player(NamedTuple):
     @property
     def components(self) -> list[tuple[float, "Player"]]:
         return [(chance, self._replace(policy=policy, mixture=())) for chance, policy in self.mixture] or [(1.0, self)]
+
+    @property
+    def travels(self) -> bool:
+        """Whether another process can play it."""
+        return not (is_in_the_script(self.name) or (self.policy and self.policy.is_local))
 
     def drawn(self, count: int, random: np.random.Generator) -> list["Player"]:
         if not self.mixture:

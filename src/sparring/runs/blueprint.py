@@ -5,24 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sparring.agents.agent import Weights
+from sparring.agents.agent import Agent
 from sparring.agents.architecture import Architecture, EntityParts
 from sparring.agents.coaching import CoachShape
-from sparring.agents.strategy import StrategyShape
+from sparring.agents.storage import new_agent
 from sparring.core.protocol import OUTCOME_EVENTS, Game, GameSpec
 from sparring.core.random_play import Survey, survey
+from sparring.learning.demos import strategy_shape
 from sparring.learning.settings import NetworkSettings
 from sparring.models.network import Network
 from sparring.runs.recipe import Recipe
 
 _MOST_DEVIATIONS = 5
 _log = logging.getLogger(__name__)
-
-
-def strategy_shape(spec: GameSpec, recipe: Recipe) -> StrategyShape | None:
-    if recipe.strategy.share and spec.strategy_events:
-        return StrategyShape(events=spec.strategy_events, length=recipe.strategy.length)
-    return None
 
 
 def _coach_shape(spec: GameSpec, recipe: Recipe) -> CoachShape | None:
@@ -75,24 +70,15 @@ def _chess(recipe: Recipe) -> Architecture:
     return architecture_of(HumanCard(architecture=Shape()))
 
 
-def trainable(architecture: Architecture, weights: Weights, *, bfloat16: bool = False) -> Network:
-    """Shares the arrays."""
-    if not architecture.chess:
-        return Network.holding(architecture, weights, bfloat16=bfloat16)
-    from sparring.chess.model.trainable import ChessNetwork
-
-    return ChessNetwork(architecture, weights)
-
-
-def untrained(game: Game, architecture: Architecture, recipe: Recipe, *, bfloat16: bool = False) -> Network:
+def untrained(game: Game, architecture: Architecture, recipe: Recipe) -> Agent:
     if architecture.chess:
         from sparring.chess.model.network import Shape
 
-        return trainable(architecture, Shape(**architecture.chess.shape).untrained(recipe.seed))
-    network = Network(architecture, bfloat16=bfloat16).initialise(recipe.seed)
+        return new_agent(architecture, Shape(**architecture.chess.shape).untrained(recipe.seed))
+    network = Network(architecture).initialise(recipe.seed)
     if architecture.observation_scale is None:
         network.standardise(survey(game).mean, _units(survey(game), recipe.network.standardise_inputs))
-    return network
+    return new_agent(architecture, network.arrays())
 
 
 def _units(found: Survey, by_deviation: bool) -> np.ndarray:

@@ -13,12 +13,16 @@ import numpy as np
 import safetensors.numpy
 
 from sparring.agents.agent import Agent, Weights
+from sparring.agents.architecture import Architecture
 from sparring.agents.files import weights_in
 from sparring.agents.storage import new_agent
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
 from sparring.core.protocol import Game, Options
 from sparring.core.random_play import random_steps, survey
+from sparring.learning.learner import AVERAGED
+from sparring.models.critic import Critic
+from sparring.models.network import Network
 
 _MARKS_FILE = "observation.safetensors"
 _DECISIONS, _SECONDS, _NUMBERS = 2000, 0.5, 1 << 24  # The most that marking may take.
@@ -106,3 +110,16 @@ class Graft(NamedTuple):
     def agent(self, old: Agent) -> Agent:
         shape = old.architecture.model_copy(update={"observation_size": self.game.spec.observation_size})
         return new_agent(shape, self.weights(old.weights), old.temperature)
+
+    def state(self, old: Weights, shape: Architecture) -> Weights:
+        """A learner's saved state, with more inputs."""
+        network = Network(shape)
+        names = [name for module in (network, Critic(network, 1, 0)) for name, _ in module.named_parameters()]
+        averaged = {key.removeprefix(AVERAGED): array for key, array in old.items() if key.startswith(AVERAGED)}
+        wider = {AVERAGED + name: array for name, array in self.weights(averaged).items()} if averaged else {}
+        for index in map(names.index, ("weights.0", "own", "other")):
+            for part in ("value", "exp_avg", "exp_avg_sq"):
+                if (rows := old.get(f"{index}.{part}")) is not None:
+                    # With no history, Adam's first steps on the new weights would be several times too long.
+                    wider[f"{index}.{part}"] = self.rows(rows, rows.mean(0) if part == "exp_avg_sq" else 0.0)
+        return old | wider

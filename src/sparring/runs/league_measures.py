@@ -1,8 +1,10 @@
 """Games that a run plays to measure itself. They teach nothing.
 
-How many there are follows from how many it has trained on, so a slow game is measured no more than it can afford.
+How many there are follows from how many it has trained on, so a slow game is measured no more than it can afford. With
+a budget in minutes they also have a deadline.
 """
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -15,7 +17,7 @@ from sparring.measure.exploitability import exploitability
 from sparring.play.table import Player
 from sparring.runs.run_folder import Milestone
 from sparring.runs.session import Session
-from sparring.runs.tournament import Tournament, exact_plan, round_robin, score_of
+from sparring.runs.tournament import Deadline, Tournament, exact_plan, round_robin, score_of, tally_of
 
 _GAMES_PER_CONTENDING_PAIR, _MOST_CHOOSING_ROUNDS = 32, 100
 _GAMES_PER_PAIR = (4, 100)
@@ -29,8 +31,11 @@ def _affordable(session: Session) -> float:
     return session.state.games * (1 if session.game.spec.decision_cost else _LEARNING_TO_PLAYING)
 
 
-def against_fixed_opponents(session: Session, player: Player, *, final: bool) -> Milestone:
-    """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent."""
+def against_fixed_opponents(session: Session, player: Player, deadline: Deadline | None, *, final: bool) -> Milestone:
+    """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent.
+
+    An opponent against whom no game was finished in time is left out.
+    """
     game, state = session.game, session.state
     opponents = [Player("random", RandomPolicy()), *map(Player, game.spec.scripted), *session.opponents]
     affordable = (
@@ -38,43 +43,48 @@ def against_fixed_opponents(session: Session, player: Player, *, final: bool) ->
     )
     least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
     games = 2 * (int(np.clip(affordable, least // 5 if game.spec.decision_cost else least, most)) // 2)
-    tournament = Tournament(game, session.workers, np.random.default_rng([state.recipe.seed, state.steps]))
+    random, played = np.random.default_rng([state.recipe.seed, state.steps]), []
     # The recipe's play apart, since one of them may need a slower engine.
     groups = [opponents[: 1 + len(game.spec.scripted)], *([other] for other in session.opponents)]
-    played = [results for group in groups for results in tournament.play([(player, other) for other in group], games)]
-    scores = {other.name: score_of(game, results) for other, results in zip(opponents, played, strict=True)}
+    for number, group in enumerate(groups):
+        own = deadline and deadline.share(1 / (len(groups) - number))
+        own = dataclasses.replace(own, seconds_per_game=None) if own and number else own
+        played += Tournament(session.courts, random, deadline=own).play([(player, other) for other in group], games)
+    scores = {other.name: score_of(game, results) for other, results in zip(opponents, played, strict=True) if results}
     plan, tree = exact_plan(game, player, quick=True), game.tree(True)
     exact = None if plan is None or tree is None else exploitability(tree, plan)
     return Milestone(name=player.name, steps=state.steps, seconds=state.seconds, scores=scores, exploitability=exact)
 
 
-def measure_contenders(
-    session: Session, league: League, player_of: Callable[[str], Player], save: Callable[[], None]
-) -> None:
+def measure_contenders(session: Session, league: League, save: Callable[[], None]) -> None:
     """Play the games that are most likely to change which snapshot has the best worst case."""
-    settings, by_steps = session.recipe.league, session.recipe.budget.steps
+    settings, deadline = session.recipe.league, session.deadline(session.seconds_left)
     allowance = settings.choosing_share * session.state.games
     each = 2 * int(np.clip(allowance / 100, 1, _GAMES_PER_CONTENDING_PAIR // 2))
+    tournament = _tournament(session, deadline)
     for _ in range(_MOST_CHOOSING_ROUNDS):
         pairs = selection.pairs_to_measure(league)
-        if not pairs or (allowance <= 0 if by_steps else session.spent >= session.budget):
+        if not pairs or (deadline.seconds_left if deadline else allowance) <= 0:
             return
-        played = _tournament(session).play([(player_of(a.name), player_of(b.name)) for a, b in pairs], each)
+        played = tournament.play(
+            [(session.frozen_player(a.name), session.frozen_player(b.name)) for a, b in pairs], each
+        )
         for (player, opponent), results in zip(pairs, played, strict=True):
-            league.report(player, opponent, np.array([result.score for result in results]), settings)
+            if results:
+                league.report(player, opponent, tally_of(results), settings)
         allowance -= each * len(pairs)
         save()
 
 
-def measure_panel(session: Session, league: League, player_of: Callable[[str], Player]) -> None:
+def measure_panel(session: Session, league: League, deadline: Deadline | None) -> None:
     """The frozen players meet each other, for ratings and the Nash mixture."""
     members: list[Member] = panel(league)
     allowance = session.recipe.measure.share * _affordable(session)
     if allowance and len(members) > 1:
         games = int(np.clip(allowance / (len(members) * (len(members) - 1) / 2), *_GAMES_PER_PAIR))
-        pairs = round_robin([player_of(member.name) for member in members], int(allowance / games))
-        _tournament(session).fill(league.results, pairs, games)
+        pairs = round_robin([session.frozen_player(member.name) for member in members], int(allowance / games))
+        _tournament(session, deadline).fill(league.results, pairs, games)
 
 
-def _tournament(session: Session) -> Tournament:
-    return Tournament(session.game, session.workers, session.random, session.recipe.rollout.cutoff_seconds)
+def _tournament(session: Session, deadline: Deadline | None) -> Tournament:
+    return Tournament(session.courts, session.random, session.recipe.rollout.cutoff_seconds, deadline)

@@ -5,25 +5,25 @@ import functools
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.storage import load_agent, new_agent, save_agent
+from sparring.agents.storage import save_agent
 from sparring.league import schedule, selection
 from sparring.league.conduct import Conduct
 from sparring.league.matchmaking import opponent_odds, thinned
 from sparring.league.roster import League, Member, found_league
 from sparring.learning.roles import Role
+from sparring.measure.tally import Tally
 from sparring.play.pursuit import Repertoire
-from sparring.play.rollout import Outcomes
 from sparring.play.table import Player
 from sparring.runs import league_measures
 from sparring.runs.awake import awake_seconds
 from sparring.runs.session import Session
-from sparring.runtime.runner import Crew, Update
+from sparring.runtime.learners import Learners
+from sparring.runtime.runner import Update
 
-_AGENTS_IN_MEMORY = 32
-_MOST_MEASURING = 0.05
+_MOST_MEASURING = 0.03  # Of a budget in minutes, for following the main agent's progress.
 
 
-def open_league(session: Session, clones: dict[str, Agent], start_from: str) -> None:
+def open_league(session: Session, clones: dict[str, Agent], start_from: str, blank: Agent) -> None:
     """Store the imitated styles as anchors, and each main agent's starting weights as its first snapshot."""
     recipe, folder, game = session.recipe, session.folder, session.game
     league = found_league(recipe.league, list(clones))
@@ -32,7 +32,7 @@ def open_league(session: Session, clones: dict[str, Agent], start_from: str) -> 
         # A clone's doubts are not its model's mistakes: sampled coolly, it plays more like the player it imitates.
         anchor = clone.at_temperature(recipe.imitation.anchor_temperature)
         save_agent(anchor, game, folder.agent_folder(anchors[style].name), is_free=True)
-    start = clones[start_from] if clones else new_agent(session.state.architecture, session.new_network().arrays())
+    start = clones[start_from] if clones else blank
     for main in league.learners("main"):
         if clones:
             league.restart(main, anchors[start_from])
@@ -44,7 +44,8 @@ def open_league(session: Session, clones: dict[str, Agent], start_from: str) -> 
             league.restart(learner, schedule.fresh_start(league, session.random))
         learner.bonus = _bonus(session, learner)
     first_main = Player(league.frozen("main")[0].name, start, limits=game.spec.limits)
-    session.state.history = [league_measures.against_fixed_opponents(session, first_main, final=False)]
+    deadline = session.deadline(_MOST_MEASURING * session.budget)
+    session.state.history = [league_measures.against_fixed_opponents(session, first_main, deadline, final=False)]
     session.state.league, session.state.league_began = league, session.spent
     session.saved = {}
     session.save({})
@@ -60,11 +61,10 @@ def _bonus(session: Session, member: Member) -> dict[str, float]:
 
 
 class LeagueTraining:
-    def __init__(self, session: Session, league: League, crew: Crew) -> None:
-        self._crew = crew
+    def __init__(self, session: Session, league: League, learners: Learners) -> None:
+        self._learners = learners
         self._session, self._league, self._settings = session, league, session.recipe.league
         self._seconds_measuring = 0.0
-        self._frozen_agent = functools.lru_cache(_AGENTS_IN_MEMORY)(self._load)
         for member in league.learners():
             self._enlist(member, session.saved.get(member.name))
 
@@ -76,10 +76,8 @@ class LeagueTraining:
         league.clock = session.spent - session.state.league_began
         while league.clock < span:
             session.state.final = None
-            self._begin_updates(span / self._settings.snapshots)
-            if update := self._crew.finish():
-                self._record(update, span / self._settings.snapshots)
-            session.advance("league", max(1, update.steps) if update else 0, self._crew.states)
+            steps = self._update(schedule.next_learner(league, self._settings), span / self._settings.snapshots)
+            session.advance("league", steps, self._learners.states)
             league.clock = session.spent - session.state.league_began
         if session.state.finished_at == session.state.steps:
             return
@@ -87,49 +85,43 @@ class LeagueTraining:
             if learner.steps > max((snapshot.steps for snapshot in league.snapshots_of(learner)), default=0):
                 self._freeze(learner)
         if choosing:
-            save = functools.partial(session.advance, "choosing", 0, self._crew.states)
-            league_measures.measure_contenders(session, league, self._player, save)
-        session.save(self._crew.states())
-        with session.interruptible("rating"):
-            league_measures.measure_panel(session, league, self._player)
-        session.state.finished_at = session.state.steps
-        session.save(None)
+            save = functools.partial(session.advance, "choosing", 0, self._learners.states)
+            league_measures.measure_contenders(session, league, save)
+        session.save(self._learners.states())
 
-    def _begin_updates(self, period: float) -> None:
+    def _update(self, member: Member, period: float) -> int:
+        """One rollout of a learner, and what follows from it. Returns the steps that it counts as."""
         session, league, settings = self._session, self._league, self._settings
-        while member := schedule.next_learner(league, settings, self._crew.idle(), session.recipe.rollout.decisions):
-            odds = thinned(opponent_odds(league, member, settings.matchmaking), session.random)
-            self._crew.begin(member.name, odds, self._player, schedule.progress_of(league, member, period, settings))
-
-    def _record(self, update: Update, period: float) -> None:
-        session, league, settings = self._session, self._league, self._settings
-        member = league.members[update.name]
-        self._report(member, update.outcomes)
+        odds = thinned(opponent_odds(league, member, settings.matchmaking), session.random)
+        progress = schedule.progress_of(league, member, period, settings)
+        update = self._learners.update(member.name, odds, session.frozen_player, progress)
         # Counting every rollout keeps a learner whose games offer no decisions from taking every turn.
-        member.steps += max(1, update.steps)
+        steps = max(1, update.steps)
+        member.steps += steps
         session.state.game_seconds += update.game_seconds
-        session.log(member.name, update.figures)
+        session.log(member.name, update.figures | self._report(member, update) | {"workers": session.games.group.count})
         if schedule.is_ready_to_freeze(league, member, period, settings):
             self._freeze(member)
+        return steps
 
-    def _report(self, member: Member, outcomes: Outcomes) -> None:
+    def _report(self, member: Member, update: Update) -> dict[str, float]:
+        """Tell the league of the games that ended. Returns their figures."""
         session, league = self._session, self._league
-        if not len(outcomes.score):
-            return
-        for name in dict.fromkeys(outcomes.opponent.tolist()):
-            games = outcomes.opponent == name
-            league.report(member, league.members[name], outcomes.score[games], self._settings)
-        if member.role != "main":
-            targets = league.learners("main") if member.role == "main_exploiter" else league.frozen()
-            games = np.isin(outcomes.opponent, [target.name for target in targets])
+        if (total := update.total) is None:
+            return {}
+        for name, tally in update.results.items():
+            league.report(member, league.members[name], tally, self._settings)
+        is_main_exploiter = member.role == "main_exploiter"
+        on_target = [t for name, t in update.results.items() if league.members[name].frozen != is_main_exploiter]
+        if member.role != "main" and on_target:
             conduct = member.conduct or Conduct()
-            member.conduct = conduct.plus(session.game.spec.events, outcomes.score[games], outcomes.counts[games])
-        session.state.games += len(outcomes.score)
-        session.log(member.name, {"score": outcomes.score.mean(), "cut_off": outcomes.cut_off.mean()})
+            member.conduct = conduct.plus(session.game.spec.events, functools.reduce(Tally.plus, on_target))
+        session.state.games += total.games
+        return {"score": total.points / total.games, "cut_off": total.cut_off / total.games}
 
     def _freeze(self, member: Member) -> None:
         session, league = self._session, self._league
-        agent, name = self._crew.snapshot(member.name, self._settings.temperature), league.snapshot(member).name
+        agent, name = self._learners.snapshot(member.name, self._settings.temperature), league.snapshot(member).name
         save_agent(agent, session.game, session.folder.agent_folder(name))
         if source := schedule.restart_source(league, member, self._settings, session.random):
             league.restart(member, source)
@@ -145,7 +137,8 @@ class LeagueTraining:
         session, began = self._session, awake_seconds()
         if not session.recipe.budget.steps and self._seconds_measuring > _MOST_MEASURING * session.state.seconds:
             return
-        milestone = league_measures.against_fixed_opponents(session, snapshot, final=False)
+        deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.seconds_left))
+        milestone = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)
         self._seconds_measuring += awake_seconds() - began
         session.state.history.append(milestone)
         session.log("fixed_opponents", {opponent: score.score for opponent, score in milestone.scores.items()})
@@ -155,12 +148,12 @@ class LeagueTraining:
     def _enlist(self, member: Member, state: dict[str, np.ndarray] | None = None) -> None:
         session = self._session
         assert member.origin is not None
-        teacher = self._frozen_agent(member.teacher) if member.teacher else None
+        teacher = session.frozen_agent(member.teacher) if member.teacher else None
         # As in AlphaStar, main agents are the ones that follow people's strategies, and coaches; exploiters are free.
         is_main = member.role == "main"
         repertoire = self._repertoire() if is_main else None
-        role = Role(member.name, self._frozen_agent(member.origin), teacher, member.bonus, repertoire, (), is_main)
-        self._crew.enlist(role, session.random.spawn(1)[0], state)
+        role = Role(member.name, session.frozen_agent(member.origin), teacher, member.bonus, repertoire, (), is_main)
+        self._learners.enlist(role, session.random.spawn(1)[0], state)
 
     def _repertoire(self) -> Repertoire | None:
         state, settings = self._session.state, self._session.recipe.strategy
@@ -176,12 +169,3 @@ class LeagueTraining:
             settings.rewarded,
             (settings.order_weight, settings.made_weight),
         )
-
-    def _load(self, name: str) -> Agent:
-        return load_agent(self._session.folder.agent_folder(name), self._session.game.spec)
-
-    def _player(self, name: str) -> Player:
-        agent = self._frozen_agent(name) if self._league.members[name].frozen else self._crew.agent(name)
-        # Anchors stand in for the recorded players, whom the limits did not bind.
-        is_free = self._league.members[name].role == "anchor"
-        return Player(name, agent, limits=None if is_free else self._session.game.spec.limits)

@@ -20,8 +20,7 @@ from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.rate import game_of
 from sparring.runs.recordings import empty_folder
 from sparring.runs.run_folder import RunFolder
-from sparring.runs.tournament import Tournament, round_robin
-from sparring.runtime.threads import Threads
+from sparring.runs.tournament import Tournament, courts_for, round_robin
 
 _MOST_LEVELS = 20
 _MOST_SNAPSHOTS = 12
@@ -55,8 +54,8 @@ def levels(
         f"{best} {t}": agents[best].at_temperature(t) for t in _TEMPERATURES[::-1] if t > agents[best].temperature
     } | agents
     destination = empty_folder(Path(out).expanduser())
-    with Threads() as threads:
-        tournament = Tournament(loaded, threads, random, state.recipe.rollout.cutoff_seconds)
+    with courts_for(loaded) as courts:
+        tournament = Tournament(courts, random, state.recipe.rollout.cutoff_seconds)
         chosen = _choose(tournament, agents, best, count, games)
         results, players = Payoffs(), [Player(name, agents[name], limits=loaded.spec.limits) for name in chosen]
         tournament.fill(results, [pair for gap in (1, 2) for pair in zip(players[gap:], players, strict=False)], games)

@@ -1,7 +1,9 @@
 """The `match` command as a function."""
 
+import functools
 import logging
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,15 +14,20 @@ from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
 from sparring.core.protocol import Game
-from sparring.play.contest import Result, paired_fixtures, play_contest
+from sparring.play.contest import Contest, Fixture, Result, paired_fixtures, play_contest
 from sparring.runs.players import find_players, load_game_for
 from sparring.runs.recipe_files import flatten, read_recipe_file
 from sparring.runs.recordings import save_recordings, writable_folder
 from sparring.runs.tournament import score_of
+from sparring.runtime.games import share_game
+from sparring.runtime.group import Group
+from sparring.runtime.placement import place
+from sparring.runtime.settings import Compute
 from sparring.runtime.threads import one_thread_each
 
 MAX_GAMES = 1_000_000
 _GAMES_PER_FILE = 1000
+_SECONDS_WORTH_SHARING = 5.0
 _log = logging.getLogger(__name__)
 
 
@@ -57,6 +64,38 @@ def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -
     return [read_recipe_file(str(recipe)) if recipe else {}, settings or {}]
 
 
+def _play_batch(game: Game, batch: tuple[list[Fixture], np.random.Generator], **options: Any) -> Contest:
+    with one_thread_each():
+        return play_contest(game, *batch, **options)
+
+
+def _contests(
+    game: Game,
+    fixtures: list[Fixture],
+    random: np.random.Generator,
+    play: Callable[..., Contest],
+    on_game: Callable[[], None],
+) -> Iterator[Contest]:
+    """The first batch shows whether the rest are worth starting workers for. The results are the same either way."""
+    parts = [fixtures[start : start + _GAMES_PER_FILE] for start in range(0, len(fixtures), _GAMES_PER_FILE)]
+    batches = list(zip(parts, [random, *random.spawn(len(parts) - 1)], strict=True))
+    can_share = not game.steppers and all(player.travels for player in fixtures[0].seating)
+    while batches:
+        began = time.monotonic()
+        contest = play(game, batches.pop(0), on_result=lambda _: on_game())
+        is_worth_it = len(batches) > 1 and (time.monotonic() - began) * len(batches) > _SECONDS_WORTH_SHARING
+        yield contest
+        if can_share and is_worth_it:
+            with Group(place(Compute(device="cpu")).at_most(len(batches))) as group:
+                games = share_game(group, game)
+                while batches:
+                    for contest in games.map(play, batches[: group.count]):
+                        batches.pop(0)
+                        for _ in contest.results:
+                            on_game()
+                        yield contest
+
+
 def match(
     game: str | Game,
     a: str | Path,
@@ -89,16 +128,8 @@ def match(
     folder = None if record is None else writable_folder(Path(record).expanduser())
     results: list[Result] = []
     recordings, warnings = [], []
-    for start in range(0, games, _GAMES_PER_FILE):
-        with one_thread_each():
-            contest = play_contest(
-                loaded,
-                fixtures[start : start + _GAMES_PER_FILE],
-                random,
-                record=folder is not None,
-                slips=slips,
-                on_result=(lambda _: on_game()) if on_game else None,
-            )
+    play = functools.partial(_play_batch, record=folder is not None, slips=slips)
+    for contest in _contests(loaded, fixtures, random, play, on_game or (lambda: None)):
         if folder:
             recordings += save_recordings(loaded, contest.results, folder)
         results += [result._replace(moves=None) for result in contest.results]

@@ -21,8 +21,7 @@ from sparring.measure.nash import nash_mixture
 from sparring.play.table import Player
 from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.run_folder import RunFolder, RunState
-from sparring.runs.tournament import Tournament, round_robin
-from sparring.runtime.threads import Threads
+from sparring.runs.tournament import Tournament, courts_for, round_robin
 
 _GAMES_BETWEEN_RUNS = 20
 
@@ -73,12 +72,13 @@ def rate(
     if games is not None:
         check_count("number of games", games, 1, MAX_GAMES)
     if games is not None or (not league.results.records and len(league.frozen()) > 1):
-        with folder.locked(), Threads() as threads:
+        loaded = game_of(state, game)
+        with folder.locked(), courts_for(loaded) as courts:
             state, league = folder.read_league()
-            loaded, names = game_of(state, game), [member.name for member in panel(league)]
+            names = [member.name for member in panel(league)]
             # The same seed must not give the same games again.
             fresh = np.random.default_rng([seed, int(Standings.of(league).games.sum()), state.steps])
-            tournament = Tournament(loaded, threads, fresh, state.recipe.rollout.cutoff_seconds)
+            tournament = Tournament(courts, fresh, state.recipe.rollout.cutoff_seconds)
             try:
                 tournament.fill(
                     league.results, round_robin(players_of(folder, loaded, names)), games or _GAMES_BETWEEN_RUNS
@@ -111,6 +111,6 @@ def _relative_performance(
         for folder, prefix in [(first, "a-"), (second, "b-")]
     )
     results = Payoffs()
-    with Threads() as threads:
-        Tournament(game, threads, random).fill(results, list(itertools.product(ours, theirs)), games)
+    with courts_for(game) as courts:
+        Tournament(courts, random).fill(results, list(itertools.product(ours, theirs)), games)
     return nash_mixture(np.array([[results.score(a.name, b.name) for b in theirs] for a in ours]))[1]

@@ -1,7 +1,7 @@
 """A league's run on disk: its state, and where its agents are."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -11,19 +11,11 @@ from sparring.core.errors import SparringError
 from sparring.core.limits import Limits
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
-from sparring.measure.scores import Score
+from sparring.measure.scores import Matching, Score
 from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
 from sparring.runs.recipe import Recipe
 
 START = "start"
-
-
-class Matching(NamedTuple):
-    """The share of held-out decisions that are the imitating network's likeliest."""
-
-    accuracy: float
-    interval: tuple[float, float]
-    decisions: int
 
 
 class Milestone(BaseModel):

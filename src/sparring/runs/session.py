@@ -1,21 +1,28 @@
 """What the stages of a run share while it trains: its state, its budget, saving, and news of progress."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from sparring.agents.agent import Agent
+from sparring.agents.storage import load_agent
 from sparring.core.protocol import Game
-from sparring.models.network import Network
 from sparring.play.table import Player
 from sparring.runs.awake import awake_seconds
-from sparring.runs.blueprint import untrained
 from sparring.runs.checkpoints import Tensors
 from sparring.runs.curves import Curves
 from sparring.runs.run_folder import RunFolder, RunState
 from sparring.runs.stopping import SECONDS_BETWEEN_SAVES, StopRequests
-from sparring.runtime.workers import Workers
+from sparring.runs.tournament import Deadline, open_courts
+from sparring.runtime.group import Replicas
+
+_AGENTS_IN_MEMORY = 32
+_CLOSING_SHARE, _CLOSING_SECONDS = 0.1, 15.0  # Beyond its budget, a run may take the longer of these.
+_OTHER_OVERHEAD_SECONDS = 9.0  # Of that, for starting up and for the report.
+_SECONDS_BETWEEN_TICKS = 0.2
 
 
 @dataclass(frozen=True)
@@ -29,25 +36,36 @@ class Progress:
     scores: Mapping[str, float]  # The latest, against fixed opponents.
     exploitability: float | None  # The latest, where it is exact.
 
+    @classmethod
+    def preparing(cls, state: RunState) -> "Progress":
+        return cls("preparing", 0.0, 0.0, state.steps, 0.0, 0, {}, None)
+
+
+def closing_seconds(budget: float, spent: float) -> float:
+    """For the games that measure what has been trained. The last update may have run past the budget."""
+    allowed = max(_CLOSING_SHARE * budget, _CLOSING_SECONDS) - _OTHER_OVERHEAD_SECONDS
+    return max(allowed / 2, allowed - max(0.0, spent - budget))
+
 
 class Session:
     def __init__(
         self,
-        game: Game,
+        games: Replicas[Game],
         folder: RunFolder,
         state: RunState,
-        workers: Workers,
         opponents: Sequence[Player],
         on_progress: Callable[[Progress], None] | None,
     ) -> None:
-        self.game, self.folder, self.state, self.workers, self.recipe = game, folder, state, workers, state.recipe
+        self.games, self.folder, self.state, self.recipe = games, folder, state, state.recipe
+        self.game, self.courts = games.local, open_courts(games)
+        self.frozen_agent = functools.lru_cache(_AGENTS_IN_MEMORY)(self._load)
         self.random = np.random.default_rng([self.recipe.seed, state.steps])
         self.opponents = opponents  # The recipe's, which are only measured against.
         self.saved = folder.load_tensors(state)
         self._curves, self._on_progress = Curves(folder.tensorboard, state.steps + 1), on_progress
         self._stops = StopRequests()
         self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
-        self._ticked = 0.0
+        self._ticked = self._announced = 0.0
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -57,11 +75,29 @@ class Session:
             yield
 
     @contextlib.contextmanager
-    def interruptible(self, phase: str) -> Iterator[None]:
-        """For work outside the budget, on a run that has just been saved: a request to stop takes effect at once."""
-        self.announce(phase)
-        with self._stops.immediate():
-            yield
+    def closing(self) -> Iterator[Deadline | None]:
+        """For the measurements after the budget, on a run that is saved: a request to stop takes effect at once."""
+        seconds = closing_seconds(self.budget, self.spent)
+
+        def tick() -> None:
+            if deadline and awake_seconds() - self._announced > _SECONDS_BETWEEN_TICKS:
+                self.announce("measuring", deadline.seconds_left)
+
+        deadline = self.deadline(seconds, tick)
+        with self._stops.deferred(), self._stops.immediate():
+            self.announce("measuring", seconds if deadline else 0)
+            yield deadline
+
+    def deadline(self, seconds: float, on_tick: Callable[[], None] | None = None) -> Deadline | None:
+        """A budget in steps has none, so that one seed gives one run."""
+        state = self.state
+        pace = state.seconds / state.games if state.games else None
+        return None if self.recipe.budget.steps else Deadline(awake_seconds() + seconds, pace, on_tick)
+
+    @property
+    def seconds_left(self) -> float:
+        """Of a budget in minutes."""
+        return self.budget - self.spent - (awake_seconds() - self._ticked)
 
     @property
     def budget(self) -> float:
@@ -72,17 +108,24 @@ class Session:
     def spent(self) -> float:
         return self.state.steps if self.recipe.budget.steps else self.state.seconds
 
-    def new_network(self) -> Network:
-        return untrained(self.game, self.state.architecture, self.recipe, bfloat16=self.workers.bfloat16)
+    def _load(self, name: str) -> Agent:
+        return load_agent(self.folder.agent_folder(name), self.game.spec)
+
+    def frozen_player(self, name: str) -> Player:
+        assert self.state.league is not None
+        # Anchors stand in for the recorded players, whom the limits did not bind.
+        is_free = self.state.league.members[name].role == "anchor"
+        return Player(name, self.frozen_agent(name), limits=None if is_free else self.game.spec.limits)
 
     def log(self, group: str, figures: Mapping[str, float]) -> None:
         self._curves.add({f"{group}/{name}": float(figure) for name, figure in figures.items()}, self.state.steps)
 
-    def announce(self, phase: str) -> None:
-        state = self.state
+    def announce(self, phase: str, seconds_left: float | None = None) -> None:
+        state, self._announced = self.state, awake_seconds()
         if self._on_progress:
             speed = (state.steps - self._started[1]) / max(state.seconds - self._started[0], 1e-9)
             left = max(0.0, self.budget - self.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
+            left = left if seconds_left is None else max(0.0, seconds_left)
             players = len(state.league.members) if state.league else 0
             done = min(1.0, self.spent / self.budget)
             latest = state.history[-1] if state.history else None

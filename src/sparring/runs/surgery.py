@@ -13,7 +13,6 @@ from sparring.core.limited import under_limits
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
-from sparring.learning.learner import grafted_state
 from sparring.runs.grafts import Graft, old_places, save_marks
 from sparring.runs.recipe_files import resolve_recipe
 from sparring.runs.recordings import empty_folder
@@ -50,7 +49,7 @@ def surgery(
             raise SparringError(f"There is nothing to add: an observation of {spec.name} has {sizes}.")
         resolve_recipe(spec, [state.recipe.model_dump()])  # The events that it rewards must still be there.
         graft = Graft(loaded, old_places(loaded, source.path, added))
-        tensors = {name: grafted_state(own, shape, graft) for name, own in source.load_tensors(state).items()}
+        tensors = {name: graft.state(own, shape) for name, own in source.load_tensors(state).items()}
         target = RunFolder(empty_folder(Path(out).expanduser()))
         folders = sorted(path.parent for path in source.agent_folder("").glob(f"*/{CARD_FILE}"))
         for folder in folders:

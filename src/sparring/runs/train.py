@@ -1,5 +1,6 @@
 """The `train` command as a function."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,19 +18,20 @@ from sparring.learning.demos import Demos
 from sparring.runs.blueprint import design
 from sparring.runs.defaults import new_recipe
 from sparring.runs.grafts import has_marks, save_marks
-from sparring.runs.league_measures import against_fixed_opponents
+from sparring.runs.hardware import workers_for
+from sparring.runs.league_measures import against_fixed_opponents, measure_panel
 from sparring.runs.players import NASH, find_player
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, game_settings, read_recipe_file, resolve_recipe, user_layers
 from sparring.runs.report import report
-from sparring.runs.run_folder import START, RunFolder, RunState
+from sparring.runs.run_folder import START, Milestone, RunFolder, RunState
 from sparring.runs.session import Progress, Session
 from sparring.runs.trainer import carry_on
 from sparring.runtime.cluster.connection import check_address
-from sparring.runtime.workers import Workers
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "measure.", "game.workers")
 _NOTHING = "random"  # As a start.
+_PANEL_SHARE = 0.6  # Of the time for closing measurements. The rest scores the run's agent.
 _ADVICE = "Choose another --out for a new run."
 
 
@@ -68,8 +70,7 @@ def train(
     `demos` defaults to the game's own; pass an empty list for none. `start` is an agent to fine-tune, or `random` for
     none; with one, the demos only give the league its anchors.
     `minutes` is the run's total. `settings` has dotted recipe keys. `ray` is a cluster's address, or `local`.
-    On Ctrl-C
-    the run is saved before KeyboardInterrupt is raised.
+    On Ctrl-C the run is saved before KeyboardInterrupt is raised.
     """
     folder, layers = RunFolder(Path(out).expanduser()), user_layers(recipe, minutes, seed, settings)
     paths = [demos] if isinstance(demos, str | Path) else demos
@@ -88,35 +89,41 @@ def train(
         # What the recipe no longer says goes back to its default, and is then a change like any other.
         fresh = flatten(new_recipe(loaded, layers).model_dump())
         layers.insert(0, {key: fresh.get(key, 0) for key in stored.recipe_keys if not key.startswith("budget.")})
-    state, recorded = _resumed(loaded, folder, stored, layers, names) if stored else _begun(loaded, layers, names)
-    if recipe:
-        state.recipe_keys = sorted(set(flatten(read_recipe_file(str(recipe)))) - set(flatten(settings or {})))
+    # The style that a game's defaults start from is one of its own demos'.
+    sized = functools.partial(new_recipe, loaded, [{} if names is None else {"imitation.start_from": None}, *layers])
+    settled = _resumed_recipe(loaded, folder, stored, layers, names) if stored else sized()
     if start is not None and stored and (stored.start or _NOTHING) != str(start):
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
     if start is None and stored and stored.start:
         require_trust(stored.start, "--start")
-    first, start = None, stored.start if stored else start or loaded.default_start
-    if start not in (None, _NOTHING) and state.league is None:
-        state.start, first = str(start), _agent_to_tune(loaded, state, str(start))
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
-    for name in () if is_given or not stored else state.recipe.measure.opponents:
+    for name in () if is_given or not stored else settled.measure.opponents:
         require_trust(name, "--set measure.opponents")
-    opponents = [find_player(loaded, name) for name in state.recipe.measure.opponents]
-    for name in (loaded.spec.name, *state.recipe.measure.opponents):
-        trust(name)
-    with Workers(state.recipe.compute) as workers, folder.locked():
-        if folder.read_if_started() != stored:
-            raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
-        folder.save(state)
-        if not has_marks(folder.path):
-            save_marks(loaded, folder.path)
-        if first:
-            save_agent(first, loaded, folder.agent_folder(START))
-        session = Session(loaded, folder, state, workers, opponents, on_progress)
-        carry_on(session, recorded, ray)
-        agent = f"{NASH}{folder.path}" if state.recipe.league.choose == "nash" else str(folder.best_agent_folder())
-        final = state.final = against_fixed_opponents(session, find_player(loaded, agent), final=True)
-        folder.save(state)
+    opponents = [find_player(loaded, name) for name in settled.measure.opponents]
+
+    # The workers start up while the demos are read.
+    with workers_for(loaded, settled, None if stored else sized, ray) as (settled, shared_game):
+        state, recorded = _resumed(loaded, stored, settled) if stored else _begun(loaded, settled, names)
+        if recipe:
+            state.recipe_keys = sorted(set(flatten(read_recipe_file(str(recipe)))) - set(flatten(settings or {})))
+        first, start = None, stored.start if stored else start or loaded.default_start
+        if start not in (None, _NOTHING) and state.league is None:
+            state.start, first = str(start), _agent_to_tune(loaded, state, str(start))
+        for name in (loaded.spec.name, *settled.measure.opponents):
+            trust(name)
+        with folder.locked():
+            if folder.read_if_started() != stored:
+                raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
+            folder.save(state)
+            if on_progress:
+                on_progress(Progress.preparing(state))
+            if not has_marks(folder.path):
+                save_marks(loaded, folder.path)
+            if first:
+                save_agent(first, loaded, folder.agent_folder(START))
+            session = Session(shared_game(), folder, state, opponents, on_progress)
+            carry_on(session, recorded)
+            agent, final = _measure(session)
     assert state.league is not None
     return TrainingReport(
         game=loaded.spec.name,
@@ -132,6 +139,27 @@ def train(
         scores={name: score._asdict() for name, score in final.scores.items()},
         exploitability=final.exploitability,
     )
+
+
+def _measure(session: Session) -> tuple[str, Milestone]:
+    """Rate the league and score the run's agent, which is returned as a player's name. A stop still leaves a report."""
+    state, folder, league = session.state, session.folder, session.state.league
+    assert league is not None
+    try:
+        with session.closing() as deadline:
+            if state.finished_at != state.steps:
+                measure_panel(session, league, deadline and deadline.share(_PANEL_SHARE))
+                state.finished_at = state.steps
+                folder.save(state)
+            is_mixture = state.recipe.league.choose == "nash" and league.results.records
+            agent = f"{NASH}{folder.path}" if is_mixture else str(folder.best_agent_folder())
+            state.final = against_fixed_opponents(session, find_player(session.game, agent), deadline, final=True)
+    except KeyboardInterrupt:
+        folder.save(state)
+        report(folder.path)
+        raise
+    folder.save(state)
+    return agent, state.final
 
 
 def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
@@ -163,10 +191,8 @@ def _reaction(game: Game, layers: list[dict[str, Any]]) -> Limits | None:
     return Limits(source=FROM_RECIPE, reaction_seconds=round(ticks * tick, 6)) if tick and ticks else None
 
 
-def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) -> tuple[RunState, Demos | None]:
+def _begun(game: Game, recipe: Recipe, names: list[str] | None) -> tuple[RunState, Demos | None]:
     spec = game.spec
-    # The style that a game's defaults start from is one of its own demos'.
-    recipe = new_recipe(game, [{} if names is None else {"imitation.start_from": None}, *layers])
     demos = _open_demos(game, recipe, names)
     architecture = design(spec, recipe, demos.levels if demos else (), has_demos=demos is not None)
     state = RunState(
@@ -182,9 +208,9 @@ def _begun(game: Game, layers: list[dict[str, Any]], names: list[str] | None) ->
     return state, demos
 
 
-def _resumed(
+def _resumed_recipe(
     game: Game, folder: RunFolder, stored: RunState, layers: list[dict[str, Any]], names: list[str] | None
-) -> tuple[RunState, Demos | None]:
+) -> Recipe:
     spec, shape = game.spec, stored.architecture
     if (stored.variant, shape.observation_size, shape.heads) != (spec.variant, spec.observation_size, spec.heads):
         difference = "which has changed since" if stored.game == spec.name else f"not of {spec.name}"
@@ -203,8 +229,12 @@ def _resumed(
     if (recipe.budget.steps is None) != (stored.recipe.budget.steps is None):
         unit = "budget.steps" if stored.recipe.budget.steps else "minutes"
         raise SparringError(f"{folder.path} counts its budget in {unit}, and must go on doing so.")
+    return recipe
+
+
+def _resumed(game: Game, stored: RunState, recipe: Recipe) -> tuple[RunState, Demos | None]:
     demos = _open_demos(game, recipe, stored.demos) if stored.league is None else None
-    if demos and (demos.styles, tuple(demos.levels)) != (stored.styles, shape.ratings):
+    if demos and (demos.styles, tuple(demos.levels)) != (stored.styles, stored.architecture.ratings):
         raise SparringError(f"This run was imitating {stored.styles}, but its demos have changed. {_ADVICE}")
     return stored.model_copy(update={"recipe": recipe}, deep=True), demos
 

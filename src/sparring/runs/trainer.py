@@ -1,83 +1,75 @@
 """Take a run from wherever it stands to the end of its budget: imitation, then the league."""
 
-import contextlib
-from collections.abc import Iterator
+from collections import Counter
 
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.storage import load_agent, new_agent
-from sparring.league.roster import found_league
+from sparring.agents.storage import load_agent
 from sparring.learning.demos import Demos
 from sparring.learning.imitation import Imitator
 from sparring.learning.imitation_loop import imitate
-from sparring.learning.windows import Windows
+from sparring.runs.blueprint import untrained
 from sparring.runs.checkpoints import Tensors
 from sparring.runs.league_training import LeagueTraining, open_league
 from sparring.runs.run_folder import START
 from sparring.runs.session import Session
-from sparring.runtime.runner import Crew, LocalCrew, warm_up
+from sparring.runtime.group import Replicas
+from sparring.runtime.learners import Learners
 
 _IMITATOR = "imitation"
 _FEWEST_BATCHES = 400  # A few epochs of a few games would be too few steps to learn anything.
 
 
-def carry_on(session: Session, demos: Demos | None, cluster: str | None) -> None:
-    """`cluster` is the address of Ray, if the league is to train there."""
-    session.announce("preparing")
-    start = new_agent(session.state.architecture, session.new_network().arrays())
-    warm_up(start, session.game, session.recipe, session.workers)
-    with _crew(session, start, cluster) as crew, session.running():
-        if session.state.league is None:
-            clones = _imitate(session, demos) if demos else {}
-            style = session.recipe.imitation.start_from or next(iter(clones), "")
-            if session.state.start is not None:
+def carry_on(session: Session, demos: Demos | None) -> None:
+    state, recipe, games = session.state, session.recipe, session.games
+    blank, precision = untrained(session.game, state.architecture, recipe), recipe.compute.precision
+    learners = Learners(games, recipe, precision, [blank])
+    imitators = games.group.replicate(Imitator, demos, blank, recipe, precision) if demos else None
+    with session.running():
+        if state.league is None:
+            clones = _imitate(session, imitators) if imitators else {}
+            style = recipe.imitation.start_from or next(iter(clones), "")
+            if state.start is not None:
                 style = f"({START})"
                 clones[style] = load_agent(session.folder.agent_folder(START), session.game.spec)
-            open_league(session, clones, style)
-        assert session.state.league is not None
-        LeagueTraining(session, session.state.league, crew).run()
+            open_league(session, clones, style, blank)
+        assert state.league is not None
+        LeagueTraining(session, state.league, learners).run()
+    learners.disband()
 
 
-@contextlib.contextmanager
-def _crew(session: Session, start: Agent, cluster: str | None) -> Iterator[Crew]:
-    if cluster is None:
-        yield LocalCrew(session.game, session.recipe, session.workers)
-        return
-    from sparring.runtime.cluster.connection import connected
-
-    with connected(cluster):
-        from sparring.runtime.cluster.crew import ClusterCrew
-
-        names = [member.name for member in found_league(session.recipe.league, []).learners()]
-        with ClusterCrew(session.game, session.recipe, names, start) as crew:
-            yield crew
+def _added(counts: list[Counter[tuple[int, ...]]]) -> Counter[tuple[int, ...]]:
+    return sum(counts, Counter())
 
 
-def _imitate(session: Session, demos: Demos) -> dict[str, Agent]:
+def _imitate(session: Session, imitators: Replicas[Imitator]) -> dict[str, Agent]:
     """Train until the stage's share of the budget is spent, or its epochs are, whichever comes first."""
     state, settings = session.state, session.recipe.imitation
-    imitator = Imitator(demos, session.new_network(), session.recipe, session.workers)
     if _IMITATOR in session.saved:
-        imitator.descent.restore(session.saved[_IMITATOR])
+        imitators.call(Imitator.restore, session.saved[_IMITATOR])
 
     def progress(games: float) -> float:
-        work = min(imitator.epochs_in(games) / settings.epochs, state.imitated_batches / _FEWEST_BATCHES)
+        work = min(imitators.local.epochs_in(games) / settings.epochs, state.imitated_batches / _FEWEST_BATCHES)
         return max(session.spent / (settings.share * session.budget), work)
 
     def tensors() -> Tensors:
-        return {_IMITATOR: imitator.descent.state()}
+        return {_IMITATOR: imitators.local.state()}
 
-    def after_batch(batch: Windows) -> None:
+    def after_batch(examples: int) -> None:
         state.imitated_batches += 1
-        session.advance("imitation", len(batch.rows), tensors)
+        session.advance("imitation", examples, tensors)
 
     def after_round(games: int, losses: list[float]) -> None:
         state.imitated_games = games
         if losses:
             session.log("imitation", {"loss": float(np.mean(losses))})
 
-    imitate(imitator, state.imitated_games, progress, session.random, after_batch, after_round)
-    state.matching, state.strategies = imitator.held_out_matching(), imitator.strategies()
+    imitate(imitators, state.imitated_games, progress, session.random, after_batch, after_round)
+    state.matching = imitators.call(Imitator.held_out_matching)
+    strategies = imitators.call(Imitator.strategies, merge=_added)
+    state.strategies = [(list(z), count) for z, count in strategies.most_common()]
     session.log("held_out_accuracy", {name: found.accuracy for name, found in state.matching.items()})
-    return imitator.clones()
+    clones = imitators.local.clones()
+    imitators.drop()
+    return clones

@@ -1,4 +1,4 @@
-"""A thread for each core. Games and acting mostly run in compiled code, without the GIL."""
+"""A thread for each core, for work that waits on an engine or runs in compiled code, without the GIL."""
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -6,12 +6,12 @@ from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from sparring.runtime.steppers import usable_cores
+from sparring.runtime.resources import usable_cores
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-_MOST_THREADS = 8  # With the default batch sizes, more would mostly wait for the GIL.
+_MOST_THREADS = 8  # More would mostly wait for the GIL.
 
 
 def one_thread_each() -> Any:
@@ -20,9 +20,9 @@ def one_thread_each() -> Any:
 
 
 class Threads:
-    def __init__(self, count: int | None = None, prepare: Callable[[], None] | None = None) -> None:
-        self.count = count or min(usable_cores(), _MOST_THREADS)
-        self._pool = ThreadPoolExecutor(self.count, initializer=prepare)
+    def __init__(self) -> None:
+        self.count = min(usable_cores(), _MOST_THREADS)
+        self._pool = ThreadPoolExecutor(self.count)
 
     def __enter__(self) -> Self:
         self._one_each = one_thread_each()

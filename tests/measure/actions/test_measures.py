@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sparring.audit.measures import pace, people
-from sparring.audit.measures.conduct import conducts_of
-from sparring.audit.measures.fights import FightRule, find_fights
-from sparring.audit.measures.groups import sum_groups
-from sparring.audit.measures.summary import Method, summarise_game
 from sparring.core import action_log as log
 from sparring.core.action_log import ActionLog, Clock, Player
 from sparring.core.limits import Camera, Limits, OrderCap
+from sparring.replays.measures import pace, people
+from sparring.replays.measures.conduct import conducts_of
+from sparring.replays.measures.fights import FightRule, find_fights
+from sparring.replays.measures.groups import sum_groups
+from sparring.replays.measures.summary import Method, summarise_game
 
 FASTER, TENTHS = Clock(16, 1.4), Clock(10, 1.0)
 

@@ -1,6 +1,5 @@
 """The `chess train` command as a function."""
 
-import functools
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,10 +21,13 @@ from sparring.chess.training.settings import HumanRecipe
 from sparring.chess.training.trainer import HumanRun, carry_on, run_folder
 from sparring.core.arguments import Paths, as_paths
 from sparring.core.errors import SparringError
+from sparring.models.devices import torch_restored
 from sparring.runs.recipe_files import flatten, resolve, user_layers
-from sparring.runtime.workers import Workers
+from sparring.runtime.group import Group, as_given
+from sparring.runtime.placement import place
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "learning.epochs")
+_FEWEST_POSITIONS = 128  # In a worker's part of a batch.
 _ADVICE = "Choose another --out for a new run."
 
 
@@ -72,7 +74,9 @@ def chess_train(
     for key, value in flatten(recipe.model_dump()).items():
         if value != before.get(key, value) and not key.startswith(_MAY_CHANGE_ON_RESUME):
             raise SparringError(f"{folder.path} was started with {key} = {before[key]}, not {value}. {_ADVICE}")
-    workers = Workers(recipe.compute)
+    placement = place(recipe.compute)
+    if not recipe.compute.threads:
+        placement = placement.at_most(recipe.learning.batch // _FEWEST_POSITIONS)
 
     def on_games(count: int) -> None:
         on_progress(Progress("reading", 0, count))
@@ -93,16 +97,17 @@ def chess_train(
     if stored and stored.games != state.games:
         raise SparringError(f"{folder.path} was started on other games. {_ADVICE}")
     state, read = stored.model_copy(update={"recipe": recipe}, deep=True) if stored else state, reading_report(reader)
-    with workers, folder.locked():
+    with torch_restored(), Group(placement) as group, folder.locked():
         if folder.read_if_started() != stored:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
         folder.save(state)
-        human, plies = carry_on(folder, state, curriculum, workers, on_progress, adapting)
+        on_progress(Progress("preparing"))
+        shared = group.replicate(as_given, curriculum.games)
+        human, plies = carry_on(folder, state, curriculum, shared, on_progress, adapting)
         games = curriculum.games
         plies = plies[games.locate(plies)[1] >= OPENING_PLIES if base else is_considered(games, *games.locate(plies))]
         guesses, before_adapting = (
-            joined(workers.map(functools.partial(each.guess, games), batches_of(plies))) if each else None
-            for each in (human, base)
+            joined(shared.map(each.guess, batches_of(plies))) if each else None for each in (human, base)
         )
         assert guesses is not None
         if base and len((book := Book.of(games, games.plies_of(curriculum.taught | curriculum.held_out))).keys):

@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sparring.chess.rules.games import Games
 from sparring.chess.rules.positions import Positions
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+# Takes a function of the games and a batch of their plies, and some batches.
+MapOverGames = Callable[[Callable[[Games, np.ndarray], Any], list[np.ndarray]], list[Any]]
 _BATCH = 256
 
 

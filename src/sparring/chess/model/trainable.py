@@ -7,6 +7,7 @@ from torch import nn
 from sparring.agents.architecture import Architecture
 from sparring.chess.model.agent import conditions_for
 from sparring.chess.model.network import STANDING, HumanNetwork, Shape
+from sparring.chess.model.operations import Groups
 from sparring.chess.model.torch_operations import TorchOperations
 from sparring.chess.rules.features import Features
 from sparring.chess.rules.views import positions_in
@@ -29,7 +30,10 @@ class ChessNetwork(Network):
         do, features = TorchOperations(inputs.mask.device), Features(positions_in(observation))
         network = HumanNetwork(self._shape, dict(zip(self._names, self.weights, strict=True)), do)
         out = network(features, conditions_for(self.architecture, len(observation)))
+        log_chances = out.log_chances
+        if temperature != 1:
+            log_chances = do.log_softmax(log_chances / temperature, Groups(features.owners, features.positions.starts))
         action = np.arange(len(features.owners)) - features.positions.starts[features.owners]
-        log_probabilities = out.log_chances.new_full(inputs.mask.shape, ILLEGAL)
-        log_probabilities = log_probabilities.index_put((do.array(features.owners), do.array(action)), out.log_chances)
+        log_probabilities = log_chances.new_full(inputs.mask.shape, ILLEGAL)
+        log_probabilities = log_probabilities.index_put((do.array(features.owners), do.array(action)), log_chances)
         return Outputs(log_probabilities, (out.of_positions[:, STANDING] / 2).tanh(), None, None)

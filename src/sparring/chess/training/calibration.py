@@ -6,7 +6,7 @@ from scipy import optimize, special
 from sparring.chess.model.conditions import conditions_at
 from sparring.chess.model.model import BlunderScale, HumanCard, HumanModel
 from sparring.chess.model.operations import Groups, Operations
-from sparring.chess.model.predictions import Map, batches_of
+from sparring.chess.model.predictions import MapOverGames, batches_of
 from sparring.chess.rules.blunders import blundered
 from sparring.chess.rules.games import Games
 from sparring.chess.rules.positions import positions_at
@@ -38,10 +38,12 @@ def _platt(chances: np.ndarray, blunders: np.ndarray) -> tuple[float, float]:
     return float(slope), float(intercept)
 
 
-def calibrated(model: HumanModel, games: Games, taught: np.ndarray, held_out: np.ndarray, map_: Map) -> HumanCard:
+def calibrated(
+    model: HumanModel, games: Games, taught: np.ndarray, held_out: np.ndarray, map_: MapOverGames
+) -> HumanCard:
     """`model` has no scales yet. `taught` and `held_out` are samples of plies."""
 
-    def predict(plies: np.ndarray) -> tuple[np.ndarray, ...]:
+    def predict(games: Games, plies: np.ndarray) -> tuple[np.ndarray, ...]:
         game, ply = games.locate(plies)
         positions = positions_at(games, game, ply)
         found = model.predict(positions, conditions_at(games, game, ply))

@@ -4,7 +4,7 @@ import numpy as np
 
 from sparring.chess.model.book import Book
 from sparring.chess.model.model import HumanModel, Person
-from sparring.chess.model.predictions import Map, batches_of, joined
+from sparring.chess.model.predictions import MapOverGames, batches_of, joined
 from sparring.chess.rules.exports import Export
 from sparring.chess.rules.protocol import OPENING_PLIES
 from sparring.chess.training.selection import Curriculum
@@ -32,7 +32,7 @@ def person_of(export: Export) -> Person:
 
 
 def blended(
-    base: HumanModel, tuned: dict[str, np.ndarray], curriculum: Curriculum, person: Person, map_: Map
+    base: HumanModel, tuned: dict[str, np.ndarray], curriculum: Curriculum, person: Person, map_: MapOverGames
 ) -> HumanModel:
     """The general weights stay unless a blend is clearly better on games that it has not seen."""
     games, card = curriculum.games, base.card.model_copy(update={"person": person})
@@ -46,7 +46,7 @@ def blended(
         return model
 
     def surprise(model: HumanModel) -> np.ndarray:
-        return joined(map_(lambda batch: model.guess(games, batch), batches_of(plies))).surprise
+        return joined(map_(model.guess, batches_of(plies))).surprise
 
     best = blend(0)
     if len(np.unique(games.locate(plies)[0])) >= _FEWEST_HELD_OUT_GAMES:

@@ -1,6 +1,5 @@
 """One step of learning from people's moves, for the imitation loop."""
 
-import functools
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,9 +16,10 @@ from sparring.chess.rules.features import Features
 from sparring.chess.rules.games import Games
 from sparring.chess.rules.positions import REMEMBERED, positions_at
 from sparring.chess.training.settings import HumanRecipe
-from sparring.learning.imitation_loop import warmed_and_decayed
-from sparring.learning.optimiser import Descent
-from sparring.runtime.workers import Workers
+from sparring.core.peers import Peers
+from sparring.learning.imitation_loop import Round, Student
+from sparring.learning.optimiser import Optimiser
+from sparring.models.devices import use_one_core
 
 _BATCHES_PER_ROUND, _FEWEST_BATCHES_PER_EPOCH = 16, 50
 _THINNED_PLIES = 8  # Most games share these, so they are learned from less often.
@@ -32,63 +32,62 @@ _GLANCE, _SOON, _BLUNDER, _STANDING, _OUTCOME = 0.4, 0.15, 0.5, 1.0, 0.03
 _SOON_TURNS = 3
 
 
-class HumanStudent:
+class HumanStudent(Student[tuple[np.ndarray, int]]):
+    """Its part of a batch is some plies, and a seed for what is hidden of them."""
+
     def __init__(
         self,
+        peers: Peers,
         games: Games,
         taught: np.ndarray,
         recipe: HumanRecipe,
-        workers: Workers,
-        start: Mapping[str, np.ndarray] | None = None,
+        start: Mapping[str, np.ndarray] | None,
     ) -> None:
-        self._games, self._taught, self._recipe, self._workers = games, taught, recipe, workers
-        self._do, learning = TorchOperations(workers.device), recipe.learning
+        use_one_core()
+        self._games, self._recipe, learning = games, recipe, recipe.learning
+        self._do = TorchOperations(torch.device(peers.device))
         self._weights = {
             name: self._do.array(values.copy()).requires_grad_()
             for name, values in sorted((start or recipe.network.untrained(recipe.seed)).items())
         }
         matrices = recipe.network.matrices()
         self._network = HumanNetwork(recipe.network, self._weights, self._do)
-        self.descent = Descent(
-            [values for name, values in self._weights.items() if name not in matrices],
-            workers,
+        others = [values for name, values in self._weights.items() if name not in matrices]
+        optimiser = Optimiser(
+            [*others, *(self._weights[name] for name in matrices)],
+            peers,
             max_norm=2.0,
             weight_decay=learning.weight_decay,
-            matrices=[self._weights[name] for name in matrices],
+            matrices=range(len(others), len(self._weights)),
             matrix_pace=learning.matrix_rate / learning.rate,
         )
+        super().__init__(peers, optimiser, learning.rate)
         self._batch = min(learning.batch, max(32, len(taught) // _FEWEST_BATCHES_PER_EPOCH))
-        self._epoch, self._order = -1, taught
+        self._plies, self._epoch = len(taught), -1
+        self._own = self._order = taught[peers.rank :: peers.count]
+        torch.autograd.grad(self._losses((taught[:2], 0))[0], list(self._weights.values()))  # Compile before the clock.
 
     def weights(self) -> dict[str, np.ndarray]:
         return {name: self._do.numpy(values) for name, values in self._weights.items()}
 
-    def warm_up(self) -> None:
-        """Compile before the clock starts."""
-        torch.autograd.grad(self._loss([self._taught[:2]], 0, 0)[0], list(self._weights.values()))
-
-    def replay_next(self, seen: int, random: np.random.Generator) -> tuple[np.ndarray, int]:
-        epoch, start = divmod(seen, len(self._taught))
+    def load_round(self, seen: int, seed: int) -> Round:
+        peers, (epoch, start) = self._peers, divmod(seen, self._plies)
         if epoch != self._epoch:
-            self._epoch, self._order = (
-                epoch,
-                np.random.default_rng([self._recipe.seed, epoch]).permutation(self._taught),
-            )
-        offered = self._order[start : start + _BATCHES_PER_ROUND * self._batch]
+            self._epoch, self._order = epoch, np.random.default_rng([self._recipe.seed, epoch]).permutation(self._own)
+        end, random = (
+            min(start + _BATCHES_PER_ROUND * self._batch, self._plies),
+            np.random.default_rng([seed, peers.rank]),
+        )
+        offered = self._order[slice(*(-(-(edge - peers.rank) // peers.count) for edge in (start, end)))]
         lots = random.random(len(offered))
-        kept = _THINNED_PLIES * (lots - lots.min()) < self._games.locate(offered)[1] + 1
-        return offered[kept], len(offered)
+        kept = offered[_THINNED_PLIES * (lots - lots.min(initial=1)) < self._games.locate(offered)[1] + 1]
 
-    def batches(self, material: np.ndarray, random: np.random.Generator) -> list[tuple[np.ndarray, int]]:
-        """Each with its own seed, so that no result depends on which thread runs first."""
-        parts = np.array_split(material, max(1, round(len(material) / self._batch)))
-        return [(part, int(random.integers(1 << 62))) for part in parts]
+        def split(count: int) -> list[tuple[np.ndarray, int] | None]:
+            return [
+                (part, int(random.integers(1 << 62))) if len(part) else None for part in np.array_split(kept, count)
+            ]
 
-    def learn(self, material: np.ndarray, batch: tuple[np.ndarray, int], progress: float) -> float:
-        plies, seed = batch
-        shards = np.array_split(plies, min(self._workers.shards, len(plies)))
-        rate = self._recipe.learning.rate * warmed_and_decayed(progress)
-        return float(self.descent.step(functools.partial(self._loss, shards, seed), len(shards), rate))
+        return self._begin_round(end - start, len(kept), self._batch, split)
 
     def _inputs(self, game: np.ndarray, ply: np.ndarray, random: np.random.Generator) -> tuple[Features, np.ndarray]:
         positions, conditions = positions_at(self._games, game, ply), conditions_at(self._games, game, ply)
@@ -102,10 +101,9 @@ class HumanStudent:
         conditions[lots[5] < _HIDE_CLOCK, CLOCK] = np.nan
         return Features(positions), conditions
 
-    def _loss(self, shards: list[np.ndarray], seed: int, shard: int) -> tuple[Tensor, Tensor]:
-        games, index, do = self._games, shards[shard], self._do
+    def _losses(self, part: tuple[np.ndarray, int]) -> tuple[Tensor, Tensor]:
+        games, index, random, do = self._games, part[0], np.random.default_rng(part[1]), self._do
         game, ply = games.locate(index)
-        random = np.random.default_rng([seed, shard])
         features, conditions = self._inputs(game, ply, random)
         played = features.positions.find(games.moves[index])
         out = self._network(features, conditions, Lesson(played, random))

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sparring.chess.model.model import HumanCard, HumanModel, Person
+from sparring.chess.rules.games import Games
 from sparring.chess.training.calibration import calibrated
 from sparring.chess.training.personal import blended
 from sparring.chess.training.progress import Progress
@@ -17,7 +18,7 @@ from sparring.learning.imitation_loop import imitate
 from sparring.runs.awake import awake_seconds
 from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
 from sparring.runs.stopping import SECONDS_BETWEEN_SAVES, StopRequests
-from sparring.runtime.workers import Workers
+from sparring.runtime.group import Replicas
 
 _STUDENT = "student"
 _CALIBRATION_PLIES, _BASE_RATE_PLIES = 150_000, 2_000_000
@@ -61,18 +62,17 @@ def carry_on(
     folder: CheckpointFolder[HumanRun],
     state: HumanRun,
     curriculum: Curriculum,
-    workers: Workers,
+    shared: Replicas[Games],
     on_progress: Callable[[Progress], None],
     adapting: tuple[HumanModel, Person] | None = None,
 ) -> tuple[HumanModel, np.ndarray]:
     """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
     recipe, games, stops = state.recipe, curriculum.games, StopRequests()
     taught = games.plies_of(curriculum.taught)
-    student = HumanStudent(games, taught, recipe, workers, adapting[0].weights if adapting else None)
+    students = shared.group.replicate(HumanStudent, shared, taught, recipe, adapting[0].weights if adapting else None)
     if saved := folder.load_tensors(state):
-        student.descent.restore(saved[_STUDENT])
-    on_progress(Progress("preparing"))
-    student.warm_up()
+        students.call(HumanStudent.restore, saved[_STUDENT])
+    student = students.local
     ticked, saved_at = awake_seconds(), state.seconds
 
     def progress(seen: float) -> float:
@@ -82,13 +82,13 @@ def carry_on(
 
     def save() -> None:
         nonlocal saved_at
-        folder.save(state, {_STUDENT: student.descent.state()})
+        folder.save(state, {_STUDENT: student.state()})
         saved_at = state.seconds
 
-    def after_batch(batch: tuple[np.ndarray, int]) -> None:
+    def after_batch(positions: int) -> None:
         nonlocal ticked
         now, loss = awake_seconds(), state.losses[-1][1] if state.losses else None
-        state.seconds, state.steps, ticked = state.seconds + now - ticked, state.steps + len(batch[0]), now
+        state.seconds, state.steps, ticked = state.seconds + now - ticked, state.steps + positions, now
         on_progress(Progress("learning", min(progress(state.seen), 1), state.steps, state.seconds, loss))
         if stops.pending:
             save()
@@ -103,14 +103,14 @@ def carry_on(
 
     with stops.deferred():
         imitate(
-            student, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
+            students, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
         )
     on_progress(Progress("calibrating", 1, state.steps, state.seconds))
     weights = {name: values.astype(np.float16) for name, values in student.weights().items()}
     held_out = _sample(games.plies_of(curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
     if adapting:
-        return blended(adapting[0], student.weights(), curriculum, adapting[1], workers.map), held_out
+        return blended(adapting[0], student.weights(), curriculum, adapting[1], shared.map), held_out
     model = HumanModel(_uncalibrated_card(curriculum, recipe), weights)
     if len(held_out):
-        model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, workers.map)
+        model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, shared.map)
     return model, held_out

@@ -111,6 +111,27 @@ class MicroRTS(Game):
         }
 
     @property
+    def plain_defaults(self) -> dict[str, Any]:
+        if self.spec.limits is not None:
+            return {}
+        return {
+            "learner": {
+                **{"epochs": 2, "kept_share": 0.25, "clip": 0.3, "learning_rate": 1.5e-3},
+                **{"trace_seconds": 2.5, "value_trace_seconds": 6, "value_weight": 1.5},
+                # A clone is nearly sure of its moves. It improves only once it is free to try others.
+                **{"entropy_weight": 0.03, "final_entropy_weight": 0.004},
+                **{"barrier_weight": 0.004, "final_barrier_weight": 0.0005},
+                **{"kl_weight": 0.002, "final_kl_weight": 0.0005, "kl_sample": 0.1},
+            },
+            "league": {
+                "exploiter_share": 0.06,
+                "temperature": 0.5,
+                # Against itself it learns from both sides of a game.
+                "matchmaking": {"anchors": 0.25, "self_play": 0.65, "past": 0.2, "forgotten": 0.15},
+            },
+        }
+
+    @property
     def default_demos(self) -> Path | None:
         """The view is the same on every map, so the shipped games on the nearer size are a good start on any."""
         sizes = {"8x8" if _is_small(rules) else "16x16" for rules in self._all_rules}

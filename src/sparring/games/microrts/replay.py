@@ -3,8 +3,6 @@
 A recording holds every engine action, so replaying it needs neither the players nor the pathfinder.
 """
 
-import threading
-
 import numpy as np
 
 from sparring.core.errors import SparringError
@@ -48,7 +46,7 @@ from sparring.games.microrts.state import (
 
 
 class Replays:
-    """The games of one recording. Safe to use from several threads.
+    """The games of one recording.
 
     Under limits, every second pair of games is relabelled with lasting orders. The others are left as they were played,
     so that the same network can also stand in for the recorded players, without limits.
@@ -60,7 +58,7 @@ class Replays:
         self._recording, self._rules, self._limits = recording, rules, limits
         width, self._actions = view_sizes(limits)
         self._width = width + entities * ENTITIES.size
-        self._local = threading.local()
+        self._arena: Arena | None = None
 
     def state(self, game: int, cycle: int | None = None) -> Snapshot:
         """The whole state of a game at a cycle, by default its last."""
@@ -75,9 +73,7 @@ class Replays:
 
     def _replay(self, game: int, room: int, stop_at: int | None = None) -> tuple[Arena, Examples]:
         summary, moves = self._recording.games[game], self._recording.moves[game]
-        if not hasattr(self._local, "arena"):
-            self._local.arena = new_arena(self._rules, 1)
-        arena = self._local.arena
+        arena = self._arena = self._arena or new_arena(self._rules, 1)
         turns.start(arena, 0, 0, turns.OUTSIDER, turns.OUTSIDER)
         minds = None
         if self._limits is not None:

@@ -1,5 +1,6 @@
 """A PettingZoo game behind the `Game` protocol."""
 
+import copy
 import dataclasses
 import functools
 import math
@@ -19,7 +20,8 @@ from sparring.core.recording import Recording
 from sparring.games.pettingzoo.casting import Casting
 from sparring.games.pettingzoo.logs import translate_log
 from sparring.games.pettingzoo.probe import probe
-from sparring.runtime.steppers import RemoteMatches, WorkerPool, usable_cores
+from sparring.runtime.resources import usable_cores
+from sparring.runtime.steppers import RemoteMatches, Steppers
 
 _SLOW_SECONDS = 25e-6  # For a decision. Below this, talking to another process costs about as much as it saves.
 _USUAL_COST = 2.0**-11
@@ -52,15 +54,20 @@ class ZooGame(Game):
             workers = usable_cores() if found.seconds_per_decision > _SLOW_SECONDS and usable_cores() > 1 else 0
         # Another process could not import a game that is written in the running script.
         importable = self._casting.module.__name__ != "__main__" and self._casting.module.__spec__ is not None
-        build = functools.partial(_remote_game, name, self.settings)
-        self._pool = WorkerPool(workers, build) if workers and importable else None
+        self.steppers = workers * importable
+        self._here = functools.partial(EpisodeMatches, self.spec, new_episode=self._casting.new_episode)
+        self._pool = Steppers(self.steppers, self._here)
+
+    def shared_by(self, workers: int) -> "ZooGame":
+        own = copy.copy(self)
+        own._pool = Steppers(-(-self.steppers // workers), self._here)
+        return own
 
     def matches(self, count: int, options: Options) -> Matches:
-        in_the_script = any(name.startswith(f"{bots.PREFIX}__main__:") for name in options.players)
         worthwhile = self.settings.workers or count * self.spec.seats >= _FEWEST_REMOTE_SEATS
-        if self._pool and worthwhile and not in_the_script:
+        if self.steppers and worthwhile and not any(map(bots.is_in_the_script, options.players)):
             return RemoteMatches(self.spec, count, options, self._pool, self._casting.cast.shown_parts)
-        return EpisodeMatches(self.spec, count, options, self._casting.new_episode)
+        return self._here(count, options)
 
     def count_for(self, count: int, players: Sequence[str]) -> int:
         return min(count, max(2, _MOST_SEATS // self.spec.seats))
@@ -87,8 +94,3 @@ class ZooGame(Game):
 
     def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return translate_log(log, self._casting.cast.layout)
-
-
-def _remote_game(name: GameName, settings: GameSettings) -> Any:
-    casting = Casting(name, settings)
-    return lambda count, options: EpisodeMatches(casting.spec, count, options, casting.new_episode)

@@ -1,4 +1,7 @@
-"""The settings that a game gets when the user gives none: its kind's, sized by random play, then its own."""
+"""The settings that a game gets when the user gives none: its kind's, sized by random play, then its own.
+
+Sizes and learning rates are then scaled by the number of workers.
+"""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -12,15 +15,24 @@ from sparring.core.random_play import survey
 from sparring.learning.settings import Reward
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, read_recipe_file, resolve_recipe
+from sparring.runs.sizing import USUAL_WORKERS, scaled_sizes
 
 _SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
 _ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
 _FEWEST_DECISIONS = 256
+_OPPONENT_SHARES = {f"league.matchmaking.{key}" for key in ("self_play", "past", "forgotten")}
 
 
-def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]]) -> Recipe:
-    beneath = read_recipe_file(game.recipe) if game.recipe else {}
-    return resolve_recipe(game.spec, [beneath, *_defaults_for(game), *layers, {"game": game.settings.model_dump()}])
+def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]], workers: int = USUAL_WORKERS) -> Recipe:
+    defaults = [read_recipe_file(game.recipe) if game.recipe else {}, *_defaults_for(game)]
+    users, given = [*layers, {"game": game.settings.model_dump()}], {key for layer in layers for key in flatten(layer)}
+    wanted = resolve_recipe(game.spec, [*defaults, *users])
+    if wanted.is_plain:
+        # These add up to 1, so a user who gives some of them counts on the usual others.
+        left_out = _OPPONENT_SHARES if given & _OPPONENT_SHARES else set()
+        defaults.append({key: value for key, value in flatten(game.plain_defaults).items() if key not in left_out})
+    sizes = scaled_sizes(resolve_recipe(game.spec, defaults), wanted, given, workers)
+    return resolve_recipe(game.spec, [*defaults, sizes, *users])
 
 
 def _defaults_for(game: Game) -> list[dict[str, Any]]:

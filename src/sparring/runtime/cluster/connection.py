@@ -16,7 +16,7 @@ from unittest import mock
 from sparring.core.cache import cache_folder
 from sparring.core.errors import SparringError
 from sparring.core.user_code import need_extra
-from sparring.runtime.steppers import usable_cores
+from sparring.runtime.resources import usable_cores
 
 LOCAL, _AUTO = "local", "auto"
 _SECONDS_TO_CONNECT = 10

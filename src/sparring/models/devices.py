@@ -1,0 +1,41 @@
+"""Where a network's tensors are, and in what precision its dense layers run."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import torch
+
+
+class Device(NamedTuple):
+    place: torch.device
+    bfloat16: bool = False
+
+    @classmethod
+    def named(cls, name: str, precision: str) -> Self:
+        place = torch.device(name)
+        return cls(place, _has_bfloat16(place) if precision == "auto" else precision == "bfloat16")
+
+
+def _has_bfloat16(place: torch.device) -> bool:
+    """In hardware: emulated, it is slower than float32."""
+    if place.type == "cuda":
+        return torch.cuda.get_device_capability(place)[0] >= 8
+    return place.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def use_one_core() -> None:
+    """Each core has a worker of its own. Vanishing probabilities are flushed to 0, or they take a slow path."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+
+
+@contextlib.contextmanager
+def torch_restored() -> Iterator[None]:
+    """Undo `use_one_core` afterwards, since the first worker is the user's own process."""
+    threads = torch.get_num_threads()
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

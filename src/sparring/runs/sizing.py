@@ -1,0 +1,91 @@
+"""Fit a run to its hardware: where it executes, and how large its rollouts and batches are."""
+
+import itertools
+from collections.abc import Collection
+from typing import Any
+
+from sparring.core.protocol import GameSpec
+from sparring.runs.recipe import Recipe
+from sparring.runtime.placement import WORKER_BYTES, Placement, cores_for, place
+
+USUAL_WORKERS = 2  # The defaults are written for this many.
+WORKERS_PER_GPU = 8  # What one counts as, for sizes.
+_MOST_SCALE = 64
+_FEWEST_UPDATES = 200  # In a budget of steps. With fewer, larger updates would learn less.
+_RATE_EXPONENT, _MOST_RATE = 0.5, 2.0
+
+# Rough costs of a decision on one core, in seconds.
+_BOOKKEEPING, _PER_WEIGHT, _ENTITIES = 4e-6, 1e-10, 3e-4
+_LARGE_NETWORK = 4e-5
+_GPU_DECISION = 5e-6  # What a GPU's worker spends on each, whatever the network.
+_LEAST_STEP_SECONDS = 1.5e-3  # Of a worker's part in a gradient step. With less, it would mostly wait for the others.
+_LEAST_SECONDS_TO_SHARE = 3.0  # Starting a worker takes about this long.
+
+
+def _weights(spec: GameSpec, recipe: Recipe) -> int:
+    network = recipe.network
+    layers = sum(a * b for a, b in itertools.pairwise((spec.observation_size, *network.hidden, spec.actions)))
+    return layers + network.lstm * (5 * network.hidden[-1] + 4 * network.lstm)
+
+
+def _network_seconds(spec: GameSpec, recipe: Recipe) -> float:
+    return _PER_WEIGHT * _weights(spec, recipe) + _ENTITIES * bool(recipe.network.wants_entities and spec.entities)
+
+
+def _decision_seconds(spec: GameSpec, recipe: Recipe) -> float:
+    return _BOOKKEEPING + spec.decision_cost + _network_seconds(spec, recipe)
+
+
+def _bytes_each(spec: GameSpec, recipe: Recipe) -> int:
+    """A worker holds a rollout for each learner, and some dozens of networks."""
+    league = recipe.league
+    learners = league.main_agents + league.main_exploiters + league.league_exploiters
+    row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 8 * recipe.network.lstm
+    rollouts = learners * row * recipe.rollout.decisions // USUAL_WORKERS
+    return WORKER_BYTES + rollouts + 4 * _weights(spec, recipe) * (100 + 10 * learners)
+
+
+def placement_for(spec: GameSpec, recipe: Recipe, *, is_sized: bool = False) -> Placement:
+    """On this machine. `is_sized` says that the recipe's sizes are final, and not still to be scaled by the workers."""
+    settings, steps = recipe.compute, recipe.budget.steps
+    bytes_each = _bytes_each(spec, recipe.model_copy(update={"rollout": Recipe().rollout}) if is_sized else recipe)
+    is_large = _network_seconds(spec, recipe) > max(_LARGE_NETWORK, cores_for(settings, bytes_each) * _GPU_DECISION)
+    found = place(settings, bytes_each=bytes_each, wants_gpu=is_large)
+    is_brief = steps is not None and steps * _decision_seconds(spec, recipe) < _LEAST_SECONDS_TO_SHARE
+    return found.at_most(1) if is_brief and not settings.threads else found
+
+
+def useful_workers(spec: GameSpec, recipe: Recipe) -> int:
+    """The most that these sizes keep busy. A user who asks for a number gets it."""
+    by_batch = int(
+        min(recipe.learner.batch, recipe.rollout.decisions) * _decision_seconds(spec, recipe) / _LEAST_STEP_SECONDS
+    )
+    return max(recipe.compute.threads or 1, min(recipe.rollout.matches, max(USUAL_WORKERS, by_batch)))
+
+
+def scaled_sizes(usual: Recipe, wanted: Recipe, given: Collection[str], workers: int) -> dict[str, Any]:
+    """Settings that give each worker as much to do as `usual` gives each of two.
+
+    `wanted` has the user's settings, whose keys are `given`. A larger rollout that they give takes the others with it.
+    """
+    scale = min(workers / USUAL_WORKERS, _MOST_SCALE)
+    if wanted.budget.steps:
+        scale = max(1, min(scale, wanted.budget.steps / (_FEWEST_UPDATES * usual.rollout.decisions)))
+    if "rollout.decisions" in given:
+        scale = min(max(1, wanted.rollout.decisions / usual.rollout.decisions), _MOST_SCALE)
+
+    def scaled(size: int, least: int) -> int:
+        return max(least, round(size * scale))
+
+    def faster(rate: float, table: str) -> float:
+        return rate if f"{table}.batch" in given else round(rate * min(scale**_RATE_EXPONENT, _MOST_RATE), 8)
+
+    return {
+        "rollout.matches": scaled(usual.rollout.matches, 1),
+        "rollout.decisions": scaled(usual.rollout.decisions, 16),
+        "learner.batch": scaled(usual.learner.batch, 16),
+        "learner.learning_rate": faster(usual.learner.learning_rate, "learner"),
+        "learner.final_learning_rate": faster(usual.learner.final_learning_rate, "learner"),
+        "imitation.batch": scaled(usual.imitation.batch, 16),
+        "imitation.learning_rate": faster(usual.imitation.learning_rate, "imitation"),
+    }
