@@ -1,4 +1,4 @@
-"""Remake `sparring/replays/starcraft/protocols.json` from releases of Blizzard's s2protocol package, which pip downloads.
+"""Remake `sparring/replays/starcraft/protocols.json` from releases of Blizzard's s2protocol, which pip downloads.
 
     python scripts/replay_tables.py [RELEASE...]
 

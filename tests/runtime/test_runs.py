@@ -103,15 +103,15 @@ def test_a_game_that_cannot_be_copied_trains_on_one_core(tmp_path, monkeypatch, 
 
 
 def test_sizes_and_rates_follow_the_workers_but_never_a_users_own(game):
-    two, sixteen = new_recipe(game, []), new_recipe(game, [], 16)
-    assert (sixteen.rollout.matches, sixteen.rollout.decisions) == (8 * two.rollout.matches, 8 * two.rollout.decisions)
-    assert sixteen.learner.batch == 8 * two.learner.batch and sixteen.learner.learning_rate > two.learner.learning_rate
+    one, sixteen = new_recipe(game, []), new_recipe(game, [], 16)
+    assert (sixteen.rollout.matches, sixteen.rollout.decisions) == (16 * one.rollout.matches, 16 * one.rollout.decisions)
+    assert sixteen.learner.batch == 16 * one.learner.batch and sixteen.learner.learning_rate > one.learner.learning_rate
     assert sizing.useful_workers(game.spec, sixteen) >= 16 > sizing.useful_workers(game.spec, new_recipe(game, [SMALL]))
-    assert new_recipe(game, [{"learner.batch": two.learner.batch}], 16).learner == two.learner
-    assert new_recipe(game, [{"budget.steps": 1_000_000}], 16).rollout == two.rollout
-    # The gradient steps in an update stay as many, so what crosses a network does not grow.
-    longer = new_recipe(game, [{"rollout.decisions": 4 * two.rollout.decisions}])
-    assert longer.learner.batch == 4 * two.learner.batch
+    assert new_recipe(game, [{"learner.batch": one.learner.batch}], 16).learner == one.learner
+    assert new_recipe(game, [{"budget.steps": 1_000_000}], 16).rollout == one.rollout
+    # The gradient steps in an update stay as many, so what crosses a neonerk does not grow.
+    longer = new_recipe(game, [{"rollout.decisions": 4 * one.rollout.decisions}])
+    assert longer.learner.batch == 4 * one.learner.batch
 
 
 @pytest.mark.parametrize(("gigabytes", "least", "most"), [(1, 1, 1), (4, 3, 5), (64, 16, 16)])

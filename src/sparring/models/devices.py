@@ -28,6 +28,8 @@ def use_one_core() -> None:
     """Each core has a worker of its own. Vanishing probabilities are flushed to 0, or they take a slow path."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    # Once it has freed a block this large, glibc keeps smaller ones, rather than mapping each batch's afresh.
+    torch.empty(30 << 20, dtype=torch.uint8)
 
 
 @contextlib.contextmanager

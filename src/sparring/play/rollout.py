@@ -174,7 +174,7 @@ class Actor:
             name = self._drawn.name
             if not self._to_serve:
                 name = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
-                self._to_serve = -(-self._brief.places // _DRAWS_IN_PLAY)
+                self._to_serve = -(-self._brief.places // _DRAWS_IN_PLAY) if len(odds) > 1 else len(vacant)
             if name in odds:  # A draw can outlast its rollout, and only this rollout's players can be looked up.
                 self._drawn = own if name == own.name else player_of(name)._replace(name=name)
             places, vacant = vacant[: self._to_serve], vacant[self._to_serve :]

@@ -8,11 +8,10 @@ from sparring.core.protocol import GameSpec
 from sparring.runs.recipe import Recipe
 from sparring.runtime.placement import WORKER_BYTES, Placement, cores_for, place
 
-USUAL_WORKERS = 2  # The defaults are written for this many.
-WORKERS_PER_GPU = 8  # What one counts as, for sizes.
+WORKERS_PER_GPU = 4  # What one counts as, for sizes.
 _MOST_SCALE = 64
 _FEWEST_UPDATES = 200  # In a budget of steps. With fewer, larger updates would learn less.
-_RATE_EXPONENT, _MOST_RATE = 0.5, 2.0
+_RATE_EXPONENT, _MOST_RATE = 1 / 3, 2.5
 
 # Rough costs of a decision on one core, in seconds.
 _BOOKKEEPING, _PER_WEIGHT, _ENTITIES = 4e-6, 1e-10, 3e-4
@@ -41,7 +40,7 @@ def _bytes_each(spec: GameSpec, recipe: Recipe) -> int:
     league = recipe.league
     learners = league.main_agents + league.main_exploiters + league.league_exploiters
     row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 8 * recipe.network.lstm
-    rollouts = learners * row * recipe.rollout.decisions // USUAL_WORKERS
+    rollouts = learners * row * recipe.rollout.decisions
     return WORKER_BYTES + rollouts + 4 * _weights(spec, recipe) * (100 + 10 * learners)
 
 
@@ -60,32 +59,32 @@ def useful_workers(spec: GameSpec, recipe: Recipe) -> int:
     by_batch = int(
         min(recipe.learner.batch, recipe.rollout.decisions) * _decision_seconds(spec, recipe) / _LEAST_STEP_SECONDS
     )
-    return max(recipe.compute.threads or 1, min(recipe.rollout.matches, max(USUAL_WORKERS, by_batch)))
+    return max(recipe.compute.threads or 1, min(recipe.rollout.matches, max(2, by_batch)))
 
 
 def scaled_sizes(usual: Recipe, wanted: Recipe, given: Collection[str], workers: int) -> dict[str, Any]:
-    """Settings that give each worker as much to do as `usual` gives each of two.
+    """Settings that give each worker as much to do as `usual` gives one.
 
     `wanted` has the user's settings, whose keys are `given`. A larger rollout that they give takes the others with it.
     """
-    scale = min(workers / USUAL_WORKERS, _MOST_SCALE)
+    scale: float = min(workers, _MOST_SCALE)
     if wanted.budget.steps:
         scale = max(1, min(scale, wanted.budget.steps / (_FEWEST_UPDATES * usual.rollout.decisions)))
     if "rollout.decisions" in given:
         scale = min(max(1, wanted.rollout.decisions / usual.rollout.decisions), _MOST_SCALE)
 
-    def scaled(size: int, least: int) -> int:
-        return max(least, round(size * scale))
+    def scaled(size: int) -> int:
+        return round(size * scale)
 
     def faster(rate: float, table: str) -> float:
         return rate if f"{table}.batch" in given else round(rate * min(scale**_RATE_EXPONENT, _MOST_RATE), 8)
 
     return {
-        "rollout.matches": scaled(usual.rollout.matches, 1),
-        "rollout.decisions": scaled(usual.rollout.decisions, 16),
-        "learner.batch": scaled(usual.learner.batch, 16),
+        "rollout.matches": scaled(usual.rollout.matches),
+        "rollout.decisions": scaled(usual.rollout.decisions),
+        "learner.batch": scaled(usual.learner.batch),
         "learner.learning_rate": faster(usual.learner.learning_rate, "learner"),
         "learner.final_learning_rate": faster(usual.learner.final_learning_rate, "learner"),
-        "imitation.batch": scaled(usual.imitation.batch, 16),
+        "imitation.batch": scaled(usual.imitation.batch),
         "imitation.learning_rate": faster(usual.imitation.learning_rate, "imitation"),
     }

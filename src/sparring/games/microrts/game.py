@@ -112,9 +112,11 @@ class MicroRTS(Game):
 
     @property
     def plain_defaults(self) -> dict[str, Any]:
-        if self.spec.limits is not None:
+        """They were tuned on 8x8 with no limits."""
+        if self.spec.limits is not None or not self._is_small:
             return {}
         return {
+            "imitation": {"batch": 512},
             "learner": {
                 **{"epochs": 2, "kept_share": 0.25, "clip": 0.3, "learning_rate": 1.5e-3},
                 **{"trace_seconds": 2.5, "value_trace_seconds": 6, "value_weight": 1.5},

@@ -15,7 +15,7 @@ from sparring.core.random_play import survey
 from sparring.learning.settings import Reward
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, read_recipe_file, resolve_recipe
-from sparring.runs.sizing import USUAL_WORKERS, scaled_sizes
+from sparring.runs.sizing import scaled_sizes
 
 _SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
 _ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
@@ -23,7 +23,7 @@ _FEWEST_DECISIONS = 256
 _OPPONENT_SHARES = {f"league.matchmaking.{key}" for key in ("self_play", "past", "forgotten")}
 
 
-def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]], workers: int = USUAL_WORKERS) -> Recipe:
+def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]], workers: int = 1) -> Recipe:
     defaults = [read_recipe_file(game.recipe) if game.recipe else {}, *_defaults_for(game)]
     users, given = [*layers, {"game": game.settings.model_dump()}], {key for layer in layers for key in flatten(layer)}
     wanted = resolve_recipe(game.spec, [*defaults, *users])
