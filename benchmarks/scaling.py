@@ -136,7 +136,7 @@ def _spans(worker):
     return [worker.spans]
 
 
-def _profiled(name, workers, updates=12):
+def _profiled(name, workers, updates=8):
     """Each worker's CPU time between meetings [workers, meetings], and (seconds, steps) after each update."""
     (game, options), found, marks = GAMES[name], {}, []
     update = Learners.update
@@ -199,7 +199,7 @@ def _sums(worker, file, size):
     found = {}
     for name, way in ways.items():
         marks = [(way(), time.perf_counter())[1] for _ in range(300)]
-        found[f"{name}_ms"] = round(1000 * statistics.median(np.diff(marks)), 3)
+        found[f"{name}_ms"] = round(1000 * float(statistics.median(np.diff(marks))), 3)
     return found
 
 

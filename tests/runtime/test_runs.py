@@ -104,7 +104,10 @@ def test_a_game_that_cannot_be_copied_trains_on_one_core(tmp_path, monkeypatch, 
 
 def test_sizes_and_rates_follow_the_workers_but_never_a_users_own(game):
     one, sixteen = new_recipe(game, []), new_recipe(game, [], 16)
-    assert (sixteen.rollout.matches, sixteen.rollout.decisions) == (16 * one.rollout.matches, 16 * one.rollout.decisions)
+    assert (sixteen.rollout.matches, sixteen.rollout.decisions) == (
+        16 * one.rollout.matches,
+        16 * one.rollout.decisions,
+    )
     assert sixteen.learner.batch == 16 * one.learner.batch and sixteen.learner.learning_rate > one.learner.learning_rate
     assert sizing.useful_workers(game.spec, sixteen) >= 16 > sizing.useful_workers(game.spec, new_recipe(game, [SMALL]))
     assert new_recipe(game, [{"learner.batch": one.learner.batch}], 16).learner == one.learner

@@ -26,12 +26,13 @@ from sparring.runs.recipe_files import flatten, game_settings, read_recipe_file,
 from sparring.runs.report import report
 from sparring.runs.run_folder import START, Milestone, RunFolder, RunState
 from sparring.runs.session import Progress, Session
+from sparring.runs.tournament import Deadline
 from sparring.runs.trainer import carry_on
 from sparring.runtime.cluster.connection import check_address
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "measure.", "game.workers")
 _NOTHING = "random"  # As a start.
-_PANEL_SHARE = 0.6  # Of the time for closing measurements. The rest scores the run's agent.
+_FIRST_SHARE = 0.75  # Of the time for closing measurements, the most that one of them takes.
 _ADVICE = "Choose another --out for a new run."
 
 
@@ -145,15 +146,22 @@ def _measure(session: Session) -> tuple[str, Milestone]:
     """Rate the league and score the run's agent, which is returned as a player's name. A stop still leaves a report."""
     state, folder, league = session.state, session.folder, session.state.league
     assert league is not None
+
+    def rate(deadline: Deadline | None) -> None:
+        if state.finished_at != state.steps:
+            measure_panel(session, league, deadline)
+            state.finished_at = state.steps
+
     try:
         with session.closing() as deadline:
-            if state.finished_at != state.steps:
-                measure_panel(session, league, deadline and deadline.share(_PANEL_SHARE))
-                state.finished_at = state.steps
-                folder.save(state)
-            is_mixture = state.recipe.league.choose == "nash" and league.results.records
-            agent = f"{NASH}{folder.path}" if is_mixture else str(folder.best_agent_folder())
-            state.final = against_fixed_opponents(session, find_player(session.game, agent), deadline, final=True)
+            # The agent's scores matter most, and come first unless the ratings decide who that is.
+            if is_mixture := state.recipe.league.choose == "nash":
+                rate(deadline and deadline.share(_FIRST_SHARE))
+            agent = f"{NASH}{folder.path}" if is_mixture and league.results.records else str(folder.best_agent_folder())
+            folder.save(state)
+            player, first = find_player(session.game, agent), deadline and deadline.share(_FIRST_SHARE)
+            state.final = against_fixed_opponents(session, player, first, final=True)
+            rate(deadline)
     except KeyboardInterrupt:
         folder.save(state)
         report(folder.path)
