@@ -96,8 +96,8 @@ class Parent:
 
 if __name__ == "__main__":
     # A scheduler may signal every process of a job. The parent still needs this one until it has saved.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)  # SIG_IGN would pass to any program that a game starts.
     parent = Parent()
     try:
         pkgutil.resolve_name(sys.argv[1])(parent)
