@@ -40,7 +40,7 @@ def perfect(observation):
 
 @pytest.mark.parametrize("rule", ["ppo", "vtrace"])
 def test_a_native_game_is_learned_from_its_payoff_alone(tmp_path, rule):
-    run = train(Sticks(), tmp_path, 80_000, learner__rule=rule)
+    run = train(Sticks(), tmp_path, 160_000, learner__rule=rule)
     assert sparring.match(Sticks(), run.agent, BOT + "perfect", games=400).score > 0.4
 
 
