@@ -176,10 +176,10 @@ def projection():
             "waiting_for_the_slowest": (spans.max(0) - spans.mean(0))[~is_serial].sum(),
             "first_worker_alone": spans.max(0)[is_serial].sum(),
         }
-        speed = steps / sum(parts.values())
+        speed = steps / float(sum(parts.values()))
         rows.append(
             {"game": name, "workers": 16, "updates": updates, "meetings_an_update": round(spans.shape[1] / updates)}
-            | {f"{part}_ms": round(1000 * seconds / updates, 1) for part, seconds in parts.items()}
+            | {f"{part}_ms": round(1000 * float(seconds) / updates, 1) for part, seconds in parts.items()}
             | {"decisions_a_second_here": speed_in(marks)["decisions_a_second"]}
             | {"projected_decisions_a_second": round(speed), "one_core": one, "ratio": round(speed / one, 1)}
         )
