@@ -44,9 +44,10 @@ def _load(model: str) -> "Analyst":
     from sparring.chess.commands.inputs import load_model
     from sparring.chess.model.agent import ChessAgent
     from sparring.chess.partner.analysis import Analyst
+    from sparring.chess.rules.features import compiling_candidates
 
     threadpool_limits(1)  # One position at a time is too little to share among threads.
     agent = ChessAgent.of(load_model(model or None))
     # Of several engines started together, one compiles and the others then read its work.
-    with filelock.FileLock(cache_folder() / "engine.lock"):
+    with filelock.FileLock(cache_folder() / "engine.lock"), compiling_candidates():
         return Analyst(agent)

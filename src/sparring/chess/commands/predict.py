@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.chess.commands.inputs import load_model
+from sparring.chess.rules.features import compiling_candidates
 from sparring.chess.rules.notation import as_uci, game_from
 from sparring.chess.rules.positions import positions_at
 from sparring.core.errors import SparringError
@@ -31,25 +32,26 @@ def chess_predict(
     model: str | Path | None = None,
 ) -> ChessPrediction:
     """What people play after `moves` from `fen`. The opponent has the same rating unless one is given."""
-    played = re.findall(r"[^\s,]+", moves if isinstance(moves, str) else " ".join(moves))
-    games, game, ply = game_from(fen, played), np.array([0]), np.array([len(played)])
-    positions = positions_at(games, game, ply)
-    if not len(positions.moves):
-        raise SparringError("The game is over: the player to move has no legal move.")
-    human = load_model(model)
-    if rating is None and human.card.person and human.card.person.rating and human.card.ratings:
-        rating = float(np.clip(human.card.person.rating, *human.card.ratings))
-    ratings = [rating, rating if opponent_rating is None else opponent_rating]
-    for given in (value for value in ratings if value is not None):
-        if (span := human.card.ratings) is None:
-            raise SparringError("This model was trained on games without ratings. Leave the rating out.")
-        if not span[0] <= given <= span[1]:
-            raise SparringError(f"The rating {given:g} is outside the trained range, {span[0]:g} to {span[1]:g}.")
-    if clock is not None and not 0 <= clock < 1e9:
-        raise SparringError(f"The clock must be the mover's seconds, not {clock:g}.")
-    if clock is not None and time_control is None:
-        raise SparringError("--clock needs --time-control.")
-    found = human.predict(positions, np.array([[*ratings, *_seconds_in(time_control), clock]], np.float32))
+    with compiling_candidates():
+        played = re.findall(r"[^\s,]+", moves if isinstance(moves, str) else " ".join(moves))
+        games, game, ply = game_from(fen, played), np.array([0]), np.array([len(played)])
+        positions = positions_at(games, game, ply)
+        if not len(positions.moves):
+            raise SparringError("The game is over: the player to move has no legal move.")
+        human = load_model(model)
+        if rating is None and human.card.person and human.card.person.rating and human.card.ratings:
+            rating = float(np.clip(human.card.person.rating, *human.card.ratings))
+        ratings = [rating, rating if opponent_rating is None else opponent_rating]
+        for given in (value for value in ratings if value is not None):
+            if (span := human.card.ratings) is None:
+                raise SparringError("This model was trained on games without ratings. Leave the rating out.")
+            if not span[0] <= given <= span[1]:
+                raise SparringError(f"The rating {given:g} is outside the trained range, {span[0]:g} to {span[1]:g}.")
+        if clock is not None and not 0 <= clock < 1e9:
+            raise SparringError(f"The clock must be the mover's seconds, not {clock:g}.")
+        if clock is not None and time_control is None:
+            raise SparringError("--clock needs --time-control.")
+        found = human.predict(positions, np.array([[*ratings, *_seconds_in(time_control), clock]], np.float32))
     is_black = games.colour(game, ply)[0]
     chances = sorted(zip(np.exp(found.log_chances).tolist(), positions.moves.tolist(), strict=True), reverse=True)
     loss, draw, win = found.outcome[0].tolist()

@@ -1,5 +1,7 @@
 """A batch of positions as the human model sees them."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 from numba import int64
 
@@ -12,7 +14,8 @@ from sparring.chess.rules.position_features import describe_position
 from sparring.chess.rules.positions import Positions, board_before
 from sparring.chess.rules.survey import SURVEY
 from sparring.chess.rules.tactics import new_stack
-from sparring.core.jit import kernel
+from sparring.core.jit import compile_for, kernel
+from sparring.runtime.compiling import compiling_ahead
 
 INTERFACE = "chess features 1"  # A model's weights mean nothing once any feature changes.
 POSITION_ROWS = position_features.vocabulary.rows
@@ -65,6 +68,24 @@ class Features:
 
     def of_candidates(self, candidates: np.ndarray) -> Bags:
         """For some of the listed moves."""
-        out, scratch = blank_bags(len(candidates), candidate_features.MOST_ROWS), (np.empty(1, SURVEY), new_stack())
-        _describe_candidates(self.positions, (candidates, self.owners), *self._studied, scratch, self.of_moves, out)
-        return filled(out)
+        arguments = _for_candidates(self.positions, (candidates, self.owners), self._studied, self.of_moves)
+        _describe_candidates(*arguments)
+        return filled(arguments[-1])
+
+
+def _for_candidates(
+    positions: Positions, chosen: tuple[np.ndarray, np.ndarray], studied: tuple[np.ndarray, np.ndarray], quick: Bags
+) -> tuple:
+    out = blank_bags(len(chosen[0]), candidate_features.MOST_ROWS)
+    return positions, chosen, *studied, (np.empty(1, SURVEY), new_stack()), quick, out
+
+
+def _compile_candidates() -> None:
+    numbers, studied = np.zeros(1, np.int64), (np.empty((1, 3), SURVEY), np.empty(1, INSIGHT))
+    positions = Positions.blank(1)
+    compile_for(_describe_candidates, *_for_candidates(positions, (numbers, numbers), studied, blank_bags(1, 1)))
+
+
+def compiling_candidates() -> AbstractContextManager[None]:
+    """They are about half of all that a first prediction compiles."""
+    return compiling_ahead(_compile_candidates, _describe_candidates)

@@ -23,6 +23,18 @@ class Positions(NamedTuple):
     starts: np.ndarray  # Where each position's moves begin, and at last their total.
     moves: np.ndarray
 
+    @classmethod
+    def blank(cls, count: int) -> "Positions":
+        rows = count * (REMEMBERED + 2)
+        return cls(
+            boards=np.empty((rows, FIELDS), np.int64),
+            arrivals=np.empty(rows, np.uint16),
+            now=np.empty(count, np.int64),
+            known=np.empty(count, np.int64),
+            starts=np.empty(count + 1, np.int64),
+            moves=np.empty(count * MOST_MOVES, np.uint16),
+        )
+
     @property
     def owners(self) -> np.ndarray:
         """The position of each move."""
@@ -76,15 +88,7 @@ def _replay(
 
 def positions_at(games: Games, game: np.ndarray, ply: np.ndarray) -> Positions:
     """The positions after `ply` plies of each `game`. There must be at least one."""
-    count, rows = len(game), len(game) * (REMEMBERED + 2)
-    out = Positions(
-        np.empty((rows, FIELDS), np.int64),
-        np.empty(rows, np.uint16),
-        np.empty(count, np.int64),
-        ply.astype(np.int64),
-        np.empty(count + 1, np.int64),
-        np.empty(count * MOST_MOVES, np.uint16),
-    )
+    out = Positions.blank(len(game))._replace(known=ply.astype(np.int64))
     _replay(
         (game, games.headers["start"][game], games.first[game]),
         out.known,

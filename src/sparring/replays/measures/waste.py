@@ -34,7 +34,8 @@ def _is_same_order(one: Any, other: Any) -> bool:
     if one.units != other.units or one.ability != other.ability or one.target != other.target:
         return False
     reach = _SAME_POINT_CELLS if one.target == log.POINT else _SAME_UNIT_CELLS
-    return one.target == log.NO_TARGET or (one.x - other.x) ** 2 + (one.y - other.y) ** 2 < reach**2
+    across, down = one.x - other.x, one.y - other.y
+    return one.target == log.NO_TARGET or across * across + down * down < reach * reach
 
 
 @kernel
@@ -91,3 +92,6 @@ def _centres_camera(actions: np.ndarray, index: int, before: int, glance: int) -
     action, after = actions[index], actions[min(index + 1, len(actions) - 1)]
     is_second_tap = action.gesture == actions[before].gesture == log.RECALL_GROUP
     return is_second_tap and after.gesture == log.MOVE_CAMERA and after.tick - action.tick < glance
+
+
+LAST_KERNEL = _mark_selections  # Once this is compiled, so is the rest.

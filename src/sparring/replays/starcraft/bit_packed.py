@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sparring.core.jit import inlined, kernel
+from sparring.core.jit import inlined, internal, kernel
 
 FAILED = -1
 UNWANTED = -1
@@ -82,6 +82,12 @@ def read_bits(data: np.ndarray, bit: int, count: int) -> int:
 
 
 @kernel
+def decode_value(code: np.ndarray, data: np.ndarray, tokens: np.ndarray, stack: np.ndarray) -> tuple[int, int]:
+    """For Python to call, so that `run` is compiled only once."""
+    return run(code, 0, data, 0, tokens, stack)
+
+
+@internal
 def run(
     code: np.ndarray, at: int, data: np.ndarray, bit: int, tokens: np.ndarray, stack: np.ndarray
 ) -> tuple[int, int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sparring.replays.starcraft import protocols
-from sparring.replays.starcraft.bit_packed import DEEPEST, FAILED, UNWANTED, run
+from sparring.replays.starcraft.bit_packed import DEEPEST, FAILED, UNWANTED, decode_value
 
 _USER, _SLOT = "m_userInitialData[].", "m_lobbyState.m_slots[]."
 # The first field of each list is one that every entry has, so it starts a new entry.
@@ -35,7 +35,7 @@ def read_lobby(content: bytes, build: int) -> Lobby | None:
     data = np.frombuffer(content, np.uint8)
     tokens, stack = np.empty((_MOST_TOKENS, 2), np.int64), np.empty(DEEPEST, np.int64)
     for layout in protocols.lobby_layouts(build):
-        bit, count = run(protocols.lobby_program(layout, _role_of), 0, data, 0, tokens, stack)
+        bit, count = decode_value(protocols.lobby_program(layout, _role_of), data, tokens, stack)
         if bit != FAILED and (protocols.is_known(build) or len(data) == (bit + 7) // 8):
             return _collect(tokens[:count].tolist())
     return None

@@ -11,9 +11,19 @@ ROOM = 1024  # The game selects at most 500 units.
 
 
 @inlined
+def _place_of(tag: int, tags: np.ndarray) -> int:
+    """As `np.searchsorted`, which would take Numba a quarter of the audit's compiling."""
+    low, high = 0, len(tags)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if tags[middle] < tag else (low, middle)
+    return low
+
+
+@inlined
 def add(group: np.ndarray, tag: int) -> None:
     size = group[0]
-    at = 1 + np.searchsorted(group[1 : 1 + size], tag)
+    at = 1 + _place_of(tag, group[1 : 1 + size])
     if size + 1 < len(group) and (at > size or group[at] != tag):
         for index in range(size, at - 1, -1):
             group[index + 1] = group[index]
@@ -59,5 +69,5 @@ def describe(group: np.ndarray, tags: np.ndarray, roles: np.ndarray) -> tuple[in
 
 @inlined
 def role_of(tag: int, tags: np.ndarray, roles: np.ndarray) -> int:
-    at = np.searchsorted(tags, tag)
+    at = _place_of(tag, tags)
     return roles[at] if at < len(tags) and tags[at] == tag else 0

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.jit import inlined, kernel
+from sparring.core.jit import inlined, internal, kernel
 from sparring.replays.starcraft.bit_packed import DEEPEST, FAILED
 
 # The byte before each value says what it is.
@@ -22,7 +22,7 @@ def new_memory() -> tuple[np.ndarray, np.ndarray]:
 def decode(content: bytes, name: str) -> Any:
     """A struct becomes a dict by field number, and a blob or a fixed number of bytes stays bytes."""
     tokens, stack = new_memory()
-    at, count = read_value(np.frombuffer(content, np.uint8), 0, tokens, stack)
+    at, count = _read_first(np.frombuffer(content, np.uint8), tokens, stack)
     if at == FAILED:
         raise SparringError(f"its {name} cannot be decoded")
     rows = iter(tokens[:count].tolist())
@@ -53,6 +53,12 @@ def _read_number(data: np.ndarray, at: int) -> tuple[int, int]:
 
 
 @kernel
+def _read_first(data: np.ndarray, tokens: np.ndarray, stack: np.ndarray) -> tuple[int, int]:
+    """For Python to call, so that `read_value` is compiled only once."""
+    return read_value(data, 0, tokens, stack)
+
+
+@internal
 def read_value(data: np.ndarray, at: int, tokens: np.ndarray, stack: np.ndarray) -> tuple[int, int]:
     """List a value and its parts, each after its parent. Returns the byte after it, or FAILED, and the count."""
     count = depth = 0

@@ -53,7 +53,7 @@ def _start(home: Path) -> None:
     # Without this file in its home, Ray asks the clouds' metadata addresses where it is, even with statistics off.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     moved = {"HOME": str(home), "USERPROFILE": str(home), "PYTHONUSERBASE": site.getuserbase()}
-    moved |= {"NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR") or str(cache_folder())}
+    moved |= {"NUMBA_CACHE_DIR": os.environ.get("NUMBA_CACHE_DIR") or str(cache_folder().parent)}
     # The first keeps Ray from swapping loopback for the outward address, which it finds by way of a public one.
     settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_worker_niceness": "0"}
     settings |= {"RAY_AUTH_TOKEN": secrets.token_hex()}
