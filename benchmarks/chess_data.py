@@ -11,6 +11,8 @@ from sparring.chess.rules.games import Games, as_strings
 from sparring.chess.rules.pgn import Reader
 from sparring.chess.rules.pgn_files import zstd
 from sparring.chess.scoring.sample import Sample, sample_of
+from sparring.chess.training.selection import read_curriculum
+from sparring.chess.training.settings import Selection
 from sparring.runtime.threads import Threads
 
 DATA = OUTSIDE_DATA / "chess"
@@ -25,6 +27,11 @@ def scored_games() -> Sample:
 @functools.cache
 def training_games() -> Games:
     return Games.joined(list(Reader([TRAIN])))
+
+
+def held_out_players() -> list[str]:
+    """Those that the shipped model's training left out, found by making its choice again."""
+    return read_curriculum([TRAIN], Selection(), 0, lambda _: None)[0].held_out_players
 
 
 def seats_of(games: Games, name: str) -> np.ndarray:

@@ -10,7 +10,7 @@ import sys
 
 import numpy as np
 
-from benchmarks.chess_data import seats_of, training_games
+from benchmarks.chess_data import held_out_players, seats_of, training_games
 from benchmarks.common import mean_and_margin, write_table
 from sparring.chess.commands.inputs import load_model
 from sparring.chess.review.rating import estimate_rating, evidence, worth_of
@@ -33,7 +33,7 @@ def twenty_games(name):
 
 def fit(model):
     names, counts = np.unique(as_strings(training_games().headers["players"]), return_counts=True)
-    names = sorted({name.decode() for name in names[counts >= GAMES]} - set(model.card.held_out_players))
+    names = sorted({name.decode() for name in names[counts >= GAMES]} - set(held_out_players()))
     rows, ratings = [], []
     for name in np.random.default_rng(0).permutation(names)[:FITTED_PLAYERS]:
         games, plies, rating = twenty_games(name)
@@ -54,7 +54,7 @@ def fit(model):
 
 
 def measure(model):
-    players = [twenty_games(name) for name in model.card.held_out_players]
+    players = [twenty_games(name) for name in held_out_players()]
     found = [estimate_rating(model, games, plies) for games, plies, _ in players]
     truth = np.array([rating for *_, rating in players])
     row = {

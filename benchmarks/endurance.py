@@ -21,7 +21,7 @@ from benchmarks.common import RUNS, write_table
 from sparring.agents.storage import load_agent
 from sparring.games.registry import load_game
 from sparring.measure.tally import Tally
-from sparring.runs import session
+from sparring.runs import budget
 from sparring.runs import train as runs
 from sparring.runs.run_folder import RunFolder
 
@@ -31,7 +31,7 @@ GAME, FOLDER = "openspiel:kuhn_poker", RUNS / "endurance"
 def kills():
     """It saves after every update and freezes often, so that many kills land in a write. Forking saves the imports."""
     shutil.rmtree(path := FOLDER / "kills", ignore_errors=True)
-    session.SECONDS_BETWEEN_SAVES, luck, spec = 0, random.Random(0), load_game(GAME).spec
+    budget.SECONDS_BETWEEN_SAVES, luck, spec = 0, random.Random(0), load_game(GAME).spec
     settings = {"budget.steps": 20_000_000, "league.snapshots": 2000, "rollout.decisions": 1024, "compute.threads": 1}
     whole, mid_write, before, finished = 0, 0, None, 0
     for _ in range(51):

@@ -9,6 +9,8 @@ import functools
 import itertools
 import shutil
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 
@@ -20,6 +22,7 @@ from sparring.league.standings import Standings
 from sparring.runs.best_response import train_best_response
 from sparring.runs.defaults import new_recipe
 from sparring.runs.exploit import EXPLOITING
+from sparring.runs.exploit_folder import ExploitFolder, ExploitState, Task
 from sparring.runs.hardware import workers_for
 from sparring.runs.players import find_player
 from sparring.runs.run_folder import RunFolder
@@ -49,10 +52,11 @@ def _from_imitation(player, name, seed):
     game = load_game(GAME)
     start = find_player(game, str(FOLDER / name.replace("imitated", "league-1") / "agents/main-000")).policy
     recipe = new_recipe(game, [EXPLOITING, EXPLOITER, {"seed": 200 + seed}])
-    with workers_for(game, recipe) as (_, shared_game):
-        return train_best_response(
-            shared_game(), find_player(game, str(player)), {"imitation": start}, recipe
-        ).after.score
+    target = find_player(game, str(player))
+    state = ExploitState(task=Task.of(game, target, []), recipe=recipe, racing={"imitation": []})
+    with workers_for(game, recipe) as (_, shared_game), tempfile.TemporaryDirectory() as folder:
+        found = train_best_response(shared_game(), target, {"imitation": start}, ExploitFolder(Path(folder)), state)
+    return found.after.score
 
 
 def _arm(arm, seed):

@@ -12,7 +12,7 @@ SHORT = TINY | {"budget.steps": 20_000}
 def most_orders(folder, *players, **options):
     sparring.match("microrts", *players, games=6, record=folder, **options)
     rows = [player for game in sparring.audit(folder).games for player in game["players"]]
-    return [max(row["most_orders"]["5"] for row in rows if row["name"] == str(name)) for name in players]
+    return [max(row["most_orders"]["5"] for row in rows if row["name"] == Path(name).name) for name in players]
 
 
 @pytest.fixture(scope="module")

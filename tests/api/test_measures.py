@@ -9,7 +9,7 @@ import sparring
 from sparring.core.errors import SparringError
 from sparring.core.recording import read_recording
 from sparring.measure.scores import Score
-from sparring.runs.best_response import is_conclusive
+from sparring.runs.best_response import BestResponse
 from sparring.runs.recipe import Measure
 from sparring.runs.run_folder import RunFolder
 from tests.training.test_any_game import QUICK
@@ -103,7 +103,8 @@ def test_an_exploiter_that_never_learned_is_inconclusive(tmp_path):
     perfect = "python:tests.training.test_any_game:perfect"
     assert sparring.exploit(STICKS, perfect, out=tmp_path, settings=settings).verdict == "inconclusive"
     weak, level = Score(0.1, (0.05, 0.15), 99), Score(0.5, (0.45, 0.55), 99)
-    assert [is_conclusive(weak, level), is_conclusive(level, level), is_conclusive(weak, weak)] == [True, False, False]
+    found = [BestResponse(None, "", 0, 0, *pair, []) for pair in [(weak, level), (level, level), (weak, weak)]]
+    assert [each.is_conclusive for each in found] == [True, False, False]
 
 
 def test_the_report_is_offline_and_has_every_part(kuhn):

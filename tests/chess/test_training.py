@@ -173,3 +173,13 @@ def test_muon_evens_out_singular_values_and_its_state_survives():
         return optimiser.state()
 
     np.testing.assert_equal(descend(3, descend(3)), descend(6))
+
+
+def test_a_model_names_no_player_and_is_not_scored_on_its_own_games(styled, tmp_path):
+    found = sparring.chess_train(styled, tmp_path / "model", settings=SMALL | {"budget.steps": 500})
+    assert "w1" not in (tmp_path / "model/agent.json").read_text()
+    scored = sparring.chess_score(styled, model=tmp_path / "model")
+    assert scored.training_games == found.games_learned_from == 169 and "left out" in scored.training_note
+    assert scored.positions == 20 * 31
+    (tmp_path / "others.pgn").write_text(styled_games(20, seed=1))
+    assert sparring.chess_score(tmp_path / "others.pgn", model=tmp_path / "model").training_note is None

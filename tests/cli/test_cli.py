@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -51,6 +50,13 @@ def test_identical_games_are_counted_once(sparring):
         ("train microrts --out run --recipe nope", "'nope'"),
         ("train microrts --out run --demos nowhere", "nowhere"),
         ("train microrts --out run --minutes 0", "minutes"),
+        ("train microrts --out run --minutes 1e13", "budget.minutes"),
+        ("exploit microrts random --minutes 1e13", "budget.minutes"),
+        ("train microrts --out run --set network.hidden=[" + "8192," * 16 + "]", "Lower network.hidden"),
+        ("exploit microrts random --set network.hidden=[" + "8192," * 16 + "]", "Lower network.hidden"),
+        ("match openspiel:connect_four(rows=0) random random", "rows=0"),
+        ("check openspiel:hex(board_size=0)", "board_size=0"),
+        ("train openspiel:hex(board_size=-3) --out run", "board_size=-3"),
         ("train microrts --out run --set imitation.start_from=nobody", "nobody"),
         ("train microrts:\x1b[2J\n.xml --out run", "\\x1b[2J\\n"),
     ],
@@ -72,17 +78,6 @@ def test_heavy_libraries_load_only_when_needed(arguments, unwanted):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imported
     assert unwanted not in imported
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="A process cannot be sent Ctrl-C this way on Windows.")
-def test_ctrl_c_exits_with_a_run_that_plays(sparring, tmp_path):
-    command = [sys.executable, "-m", "sparring", "train", "microrts", "--demos", "none", "--out", "run"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        assert [process.stderr.readline()[:6] for _ in range(2)] == ["prepar", "league"]
-        process.send_signal(signal.SIGINT)
-        assert process.stderr.read() == "Stopped. Run the same command again to resume.\n"
-    assert process.returncode == 130
-    assert sparring("match", "microrts", "run", "random", "--games", 2)[0] == 0
 
 
 def test_every_measuring_command_on_a_small_game(sparring):
@@ -120,8 +115,12 @@ def test_chess_commands(sparring):
 
     status, out, _ = sparring("chess", "score", "--model", "model", "games.pgn", "--json")
     found = json.loads(out)
-    assert (found["games"], found["positions"], found["skipped"]) == (6, 120, {"an illegal move": 1})
-    assert found["bins"]["1100"].keys() >= {"positions", "accuracy", "nll"} and found["blunder_accuracy"] is None
+    assert (found["games"], found["positions"], found["skipped"]) == (6, 20, {"an illegal move": 1})
+    assert found["training_games"] == 5
+    assert (
+        next(iter(found["bins"].values())).keys() >= {"positions", "accuracy", "nll"}
+        and found["blunder_accuracy"] is None
+    )
     assert "half each" in sparring("chess", "score", "games.pgn")[1]
 
     fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"

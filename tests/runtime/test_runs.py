@@ -17,7 +17,7 @@ from examples import sticks
 from examples.sticks import Sticks
 from sparring.core.errors import SparringError
 from sparring.learning.roles import Role
-from sparring.runs import session, sizing
+from sparring.runs import budget, sizing
 from sparring.runs.blueprint import design, untrained
 from sparring.runs.defaults import new_recipe
 from sparring.runs.run_folder import RunFolder
@@ -81,7 +81,7 @@ def test_a_dead_worker_stops_the_run_which_resumes_on_other_cores_with_its_recip
 
     settings = SMALL | {"budget.steps": 20_000}
     with pytest.MonkeyPatch.context() as patch, pytest.raises(SparringError, match="A worker process died"):
-        patch.setattr(session, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(budget, "SECONDS_BETWEEN_SAVES", 0)
         sparring.train(Sticks(), tmp_path, settings=settings, on_progress=kill_the_worker)
     before = RunFolder(tmp_path).read()
     assert sparring.train(Sticks(), tmp_path, settings={"compute.threads": 1}).steps >= 20_000 > before.steps > 6000
@@ -152,7 +152,7 @@ def test_closing_games_end_on_time_and_the_ones_that_were_quick_are_no_sample(tm
         game.goes_on = progress.phase == "measuring"
         seen.append(progress)
 
-    monkeypatch.setattr(session, "closing_seconds", lambda *_: 1.0)
+    monkeypatch.setattr(budget, "closing_seconds", lambda *_: 1.0)
     settings = SMALL | {"compute.threads": 1, "measure.share": 0.04}
     report = sparring.train(game, tmp_path, minutes=0.01, settings=settings, on_progress=note)
     countdown = [progress.seconds_left for progress in seen if progress.phase == "measuring"]

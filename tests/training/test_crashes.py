@@ -9,7 +9,7 @@ import pytest
 
 import sparring
 from sparring.core.errors import SparringError
-from sparring.runs import awake, session
+from sparring.runs import awake, budget
 from sparring.runs.run_folder import RunFolder
 
 GAME = "openspiel:kuhn_poker"
@@ -27,7 +27,7 @@ def stopped(tmp_path_factory):
             raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(session, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(budget, "SECONDS_BETWEEN_SAVES", 0)
         sparring.train(GAME, folder, settings=SMALL, on_progress=stop)
     return folder
 
@@ -85,7 +85,7 @@ def test_a_disk_that_fills_at_any_write_stops_the_run_whole(run, writes, monkeyp
         fsync(descriptor)
 
     with monkeypatch.context() as patch, pytest.raises(SparringError, match=r"Cannot write .*No space"):
-        patch.setattr(session, "SECONDS_BETWEEN_SAVES", 0)
+        patch.setattr(budget, "SECONDS_BETWEEN_SAVES", 0)
         patch.setattr(os, "fsync", filling)
         sparring.train(GAME, run)
     assert not list(run.rglob("*.partial")) and resumed_at(run) >= before

@@ -3,6 +3,7 @@ import json
 import os
 import re
 import shutil
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -41,7 +42,8 @@ def click(page, x, y, button="left"):
 
 def post(server, path, body="{}", **headers):
     connection = http.client.HTTPConnection("127.0.0.1", server.server_port)
-    connection.request("POST", path, body, {"Content-Type": "application/json"} | headers)
+    usual = {"Content-Type": "application/json", "Authorization": f"token {server.token}"}
+    connection.request("POST", path, body, usual | headers)
     response = connection.getresponse()
     return response.status, json.loads(response.read())
 
@@ -189,7 +191,7 @@ def test_a_java_bot_can_be_played(java_maps, tmp_path):
 def test_other_origins_and_bad_requests_are_refused(tmp_path):
     with sparring.serve("microrts", "random", record=tmp_path, seed=0) as server:
         assert server.socket.getsockname()[0] == "127.0.0.1"
-        assert post(server, "/scene", Origin=server.url.rstrip("/"))[0] == 200
+        assert post(server, "/scene", Origin=server.url.partition("/?")[0])[0] == 200
         assert post(server, "/next", Origin="http://other.test")[0] == 403
         assert post(server, "/next", Origin="null")[0] == 403
         assert post(server, "/next", Host=f"other.test:{server.server_port}")[0] == 403
@@ -197,3 +199,44 @@ def test_other_origins_and_bad_requests_are_refused(tmp_path):
         assert post(server, "/advance", '{"cycles": -1}')[0] == post(server, "/advance", "[")[0] == 400
         stray = {"kind": "make", "units": [3, 999], "x": 9999, "product": "Base"}
         assert post(server, "/advance", json.dumps({"cycles": 1, "orders": [stray]}))[0] == 200
+
+
+def get(url):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection.request("GET", url[url.index("/", len("http://")) :])
+    response = connection.getresponse()
+    return response.status, response.getheader("Location")
+
+
+def test_only_the_address_with_its_token_plays(tmp_path):
+    with sparring.serve("openspiel:kuhn_poker", "random", record=tmp_path) as server:
+        bare = server.url.partition("?")[0]
+        assert [get(url)[0] for url in (server.url, bare, f"{bare}?token=", f"{bare}?token=%C3%A9")] == [
+            200,
+            *[403] * 3,
+        ]
+        for path in ("/scene", "/advance", "/next"):
+            assert post(server, path, Authorization="")[0] == post(server, path, Authorization="token x")[0] == 403
+        assert post(server, f"/scene?token={server.token}", Authorization="")[0] == 200
+        # What a browser is started with can be read by anyone, so it works only once, and plays nothing.
+        once = server.one_time_url()
+        assert post(server, "/scene" + once[len(bare) :])[0] == 403
+        assert [get(once), get(once)] == [(303, server.url), (403, None)]
+        token, port = server.token, server.server_port
+    with sparring.serve("openspiel:kuhn_poker", "random", record=tmp_path, port=port) as again:
+        assert again.token != token and get(again.url)[0] == 200
+
+
+def test_leaving_a_game_counts_as_losing_it(tmp_path):
+    game, news = "openspiel:tic_tac_toe", []
+    run = sparring.train(game, tmp_path / "run", settings={"budget.steps": 3000, "rollout.decisions": 512})
+    sparring.rate(run.run, games=4)
+    with sparring.serve(game, run.run, record=tmp_path / "games", seed=0, on_saved=news.append) as server:
+        post(server, "/next")  # Before a move, there is no game to leave.
+        for _ in range(2):
+            post(server, "/advance", json.dumps({"move": post(server, "/advance")[1]["moves"][0][0]}))
+            post(server, "/next")
+    first, second = (each["rating"] for each in news)
+    assert (first["games"], second["games"]) == (1, 2) and second["rating"] < first["rating"] < first["best"]
+    # Such games are still demos.
+    sparring.train(game, tmp_path / "clone", demos=tmp_path / "games", settings={"budget.steps": 600})

@@ -1,6 +1,7 @@
 """Any agent on disk: a folder with `agent.json` and `weights.safetensors`. Opening one executes no code."""
 
 import contextlib
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -10,8 +11,8 @@ import safetensors.numpy
 from pydantic import BaseModel
 from safetensors import SafetensorError
 
-from sparring.core.errors import SparringError
-from sparring.core.files import parse_header, write_whole
+from sparring.core.errors import DamagedError
+from sparring.core.files import as_json, parse_header, write_whole
 
 CARD_FILE = "agent.json"
 CHAMPIONS = Path(__file__).with_name("champions")
@@ -26,6 +27,7 @@ class Card(BaseModel):
     game: str
     variant: str
     interface: str
+    checksum: int | None = None  # The CRC-32 of the weights' file. Agents of the first release have none.
 
 
 Kind = TypeVar("Kind", bound=Card)
@@ -33,8 +35,15 @@ Kind = TypeVar("Kind", bound=Card)
 
 def write_agent(folder: Path, card: Card, weights: dict[str, np.ndarray]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    write_whole(folder / _WEIGHTS_FILE, safetensors.numpy.save(weights))
-    write_whole(folder / CARD_FILE, card.model_dump_json(indent=2).encode() + b"\n")
+    content = safetensors.numpy.save(weights)
+
+    def write_card(checksum: int | None) -> None:
+        write_whole(folder / CARD_FILE, as_json(card.model_copy(update={"checksum": checksum}), indent=2) + b"\n")
+
+    if (folder / CARD_FILE).exists():
+        write_card(None)  # A crash between the next two writes must not look like damage.
+    write_whole(folder / _WEIGHTS_FILE, content)
+    write_card(zlib.crc32(content))
 
 
 def read_card_as(kind: type[Kind], folder: Path) -> Kind:
@@ -42,9 +51,19 @@ def read_card_as(kind: type[Kind], folder: Path) -> Kind:
 
 
 @contextlib.contextmanager
-def weights_in(folder: Path, name: str = _WEIGHTS_FILE) -> Iterator[dict[str, np.ndarray]]:
-    """An error in building an agent from the weights is blamed on their file."""
+def arrays_in(path: Path, checksum: int | None = None) -> Iterator[dict[str, np.ndarray]]:
+    """An error in building something from the arrays is blamed on their file."""
+    content = path.read_bytes()
+    if checksum not in (None, zlib.crc32(content)):
+        raise DamagedError(
+            f"{path} is damaged: it is not as it was written. "
+            f"Restore it from a copy; or if you changed it on purpose, take `checksum` out of {CARD_FILE}."
+        )
     try:
-        yield safetensors.numpy.load((folder / name).read_bytes())
+        yield safetensors.numpy.load(content)
     except (SafetensorError, ValueError, TypeError, KeyError) as error:
-        raise SparringError(f"{folder / name} is damaged: {error}.") from error
+        raise DamagedError(f"{path} is damaged: {error}.") from error
+
+
+def weights_in(folder: Path) -> contextlib.AbstractContextManager[dict[str, np.ndarray]]:
+    return arrays_in(folder / _WEIGHTS_FILE, read_card_as(Card, folder).checksum)

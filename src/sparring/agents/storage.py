@@ -13,16 +13,18 @@ from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weig
 from sparring.core.errors import SparringError
 from sparring.core.game_settings import GameSettings
 from sparring.core.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
+from sparring.core.privacy import public_name, remember_game
 from sparring.core.protocol import Game, GameSpec
 
 _NEVER = -1e4
+COLDEST, HOTTEST = 1e-3, 1e6  # Temperatures. Far colder, logits would overflow.
 
 
 class AgentCard(Card):
     settings: GameSettings = GameSettings()
     limits: Limits | None = None  # Those that it was trained under, and plays under unless told otherwise.
     architecture: Architecture
-    temperature: float = Field(default=1.0, ge=1e-3, le=1e6)
+    temperature: float = Field(default=1.0, ge=COLDEST, le=HOTTEST)
 
 
 def new_agent(architecture: Architecture, weights: Weights, temperature: float = 1.0) -> Agent:
@@ -39,14 +41,15 @@ def new_agent(architecture: Architecture, weights: Weights, temperature: float =
 
 def save_agent(agent: Agent, game: Game, folder: Path, *, is_free: bool = False) -> None:
     card = AgentCard(
-        game=game.spec.name,
-        variant=game.spec.variant,
+        game=public_name(game.spec.name),
+        variant=public_name(game.spec.variant),
         interface=game.spec.interface,
         settings=game.settings,
         limits=None if is_free else game.spec.limits,
         architecture=agent.architecture,
         temperature=agent.temperature,
     )
+    remember_game(game.spec.name, game.spec.variant)
     write_agent(folder, card, agent.weights)
 
 
@@ -97,7 +100,9 @@ def ready_to_learn(agent: Agent) -> Agent:
     """Actions that were added when the agent was opened become unlikely, in place of impossible."""
     if (bias := agent.weights.get("head.bias")) is None:
         return agent
-    return new_agent(agent.architecture, agent.weights | {"head.bias": np.where(bias == _NEVER, 0, bias)})
+    return new_agent(
+        agent.architecture, agent.weights | {"head.bias": np.where(bias == _NEVER, 0, bias)}, agent.temperature
+    )
 
 
 def with_coach(agent: Agent, coach: CoachShape) -> Agent:
@@ -107,7 +112,9 @@ def with_coach(agent: Agent, coach: CoachShape) -> Agent:
     asked = list(agent.weights.get("condition", ()))
     heeded = dict(zip(shape.coach.events if shape.coach else (), asked[shape.strategy_size :], strict=True))
     condition = np.stack([*asked[: shape.strategy_size], *(heeded.get(event, silent) for event in coach.events)])
-    return new_agent(shape.model_copy(update={"coach": coach}), agent.weights | {"condition": condition})
+    return new_agent(
+        shape.model_copy(update={"coach": coach}), agent.weights | {"condition": condition}, agent.temperature
+    )
 
 
 def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:

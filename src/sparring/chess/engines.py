@@ -20,6 +20,7 @@ from sparring.chess.model.predictions import Guesses
 from sparring.chess.rules.games import EVAL_CAP, Games
 from sparring.chess.rules.notation import legal_after
 from sparring.chess.rules.views import as_games
+from sparring.core import stopping
 from sparring.core.errors import SparringError
 
 _DEBIAN_GAMES = "/usr/games"  # Where Debian puts Stockfish. It is not on every user's path.
@@ -41,6 +42,13 @@ def _words(command: str) -> list[str]:
     return [program, *words[1:]]
 
 
+def _end(process: chess.engine.SimpleEngine) -> None:
+    """`close` only starts to end it."""
+    process.close()
+    with contextlib.suppress(TimeoutError):
+        process.returncode.result(_MOST_SECONDS)
+
+
 class Engine:
     """One process for each thread that asks."""
 
@@ -59,10 +67,10 @@ class Engine:
             except queue.Empty:
                 # Started from a daemon, python-chess's own thread is one too, and cannot keep the program from ending.
                 with ThreadPool(1) as daemon:
-                    process = daemon.apply(
-                        chess.engine.SimpleEngine.popen_uci, [self._words], {"timeout": _SECONDS_TO_START}
-                    )
-                self._stack.callback(process.close)
+                    # In a group of its own, the engine does not get the terminal's Ctrl-C.
+                    options = {"timeout": _SECONDS_TO_START, "setpgrp": True}
+                    process = daemon.apply(chess.engine.SimpleEngine.popen_uci, [self._words], options)
+                self._stack.callback(_end, process)
                 if (
                     "Hash" in process.options
                 ):  # It is cleared for each position, which takes longer than a short search.
@@ -76,6 +84,8 @@ class Engine:
         moves = []
         with self.process() as process:
             for game, ply in zip(*games.locate(plies), strict=True):
+                if stopping.is_requested():  # This may be another thread, which a signal does not reach.
+                    raise KeyboardInterrupt
                 # Each position is a new game, so that no answer depends on what the engine remembers.
                 move = process.play(board_at(games, game, ply), chess.engine.Limit(depth=depth), game=object()).move
                 moves.append(legal_after(games, game, ply).get(move.uci(), 0) if move else 0)

@@ -1,8 +1,9 @@
 """`sparring audit`."""
 
+import contextlib
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,9 +11,10 @@ import typer
 from rich.cells import cell_len, set_cell_size
 
 import sparring
-from sparring.cli.common import AsJson, printable
+from sparring.cli.common import AsJson, Force, printable
 from sparring.cli.progress import ProgressDisplay
 from sparring.core.errors import SparringError
+from sparring.core.stopping import Stopped
 from sparring.replays.measures import wording
 
 if TYPE_CHECKING:
@@ -45,10 +47,11 @@ def audit(
     fit_limits: Annotated[Path | None, _file_option("Write the limits that the audited people keep, as TOML.")] = None,
     quantile: Annotated[float, typer.Option(help="The share of people's games that keep a fitted limit.")] = 0.95,
     cores: Annotated[int | None, typer.Option(help="All by default.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure players' pace and attention in replays, and look for signs of a machine."""
-    with ProgressDisplay() as display:
+    with _showing_what_is_done(as_json), ProgressDisplay() as display:
         found = sparring.audit(
             paths,
             window=window,
@@ -62,6 +65,7 @@ def audit(
             fit_limits=fit_limits,
             quantile=quantile,
             cores=cores,
+            force=force,
             on_progress=lambda done, files: display.show(done / files, f"{done:,} of {files:,} files"),
         )
     if as_json:
@@ -76,6 +80,16 @@ def audit(
         raise SparringError("".join(reasons) + others or "These files hold no games.")
     if found.violations:
         raise typer.Exit(LIMITS_BROKEN)
+
+
+@contextlib.contextmanager
+def _showing_what_is_done(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except Stopped as stop:
+        if stop.partial:
+            _print_json(stop.partial) if as_json else _print_report(stop.partial)
+        raise
 
 
 def _print_json(found: "Audit") -> None:

@@ -1,6 +1,5 @@
 """`sparring chess`: its commands for the model itself, and what they share with the others."""
 
-import datetime
 import functools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 import sparring
-from sparring.cli.common import AsJson, Changes, Seed, describe_score, parse_changes, print_json, resumable
+from sparring.cli.common import AsJson, Changes, Force, Seed, describe_score, duration, parse_changes, print_json
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
@@ -42,12 +41,10 @@ class _ListsAfterOptions(TyperCommand):
 
 def show_progress(display: ProgressDisplay, progress: "Progress") -> None:
     parts = [progress.phase]
-    if progress.phase == "preparing":
-        parts = ["preparing (the first use compiles for up to a minute)"]
-    elif progress.amount:
+    if progress.amount:
         parts.append(f"{progress.amount:,} {'games' if progress.phase in ('reading', 'reviewing') else 'positions'}")
     if progress.loss is not None:
-        left = datetime.timedelta(seconds=round(progress.seconds * (1 / max(progress.done, 1e-6) - 1)))
+        left = duration(progress.seconds * (1 / max(progress.done, 1e-6) - 1))
         parts += [f"{progress.amount / progress.seconds:,.0f} a second", f"loss {progress.loss:.3f}", f"{left} left"]
     display.show(progress.done, ", ".join(parts), phase=progress.phase)
 
@@ -71,7 +68,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model of people's moves on their games, or adapt the shipped one to a player."""
-    with resumable(), ProgressDisplay() as display:
+    with ProgressDisplay() as display:
         show, changes = functools.partial(show_progress, display), parse_changes(settings)
         found = sparring.chess_train(
             pgn, out, player=player, model=model, minutes=minutes, seed=seed, settings=changes, on_progress=show
@@ -103,6 +100,7 @@ def score(
         int | None, typer.Option(help="The most positions in each bin: 100,000, or 300 with an engine.")
     ] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report with the figures.")] = None,
+    force: Force = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -110,12 +108,22 @@ def score(
     with ProgressDisplay() as display:
         show = functools.partial(show_progress, display)
         found = sparring.chess_score(
-            pgn, model=model, engine=engine, depth=depth, per_bin=per_bin, html=html, seed=seed, on_progress=show
+            pgn,
+            model=model,
+            engine=engine,
+            depth=depth,
+            per_bin=per_bin,
+            html=html,
+            force=force,
+            seed=seed,
+            on_progress=show,
         )
     if as_json:
         print_json(found)
         return
     print(f"Read {found.games:,} games.")
+    if found.training_note:
+        print(found.training_note)
     for figures in [vars(found), *found.others] if found.positions else []:
         print(f"{figures['name']} matched {_matched(figures)}.")
         for level, row in figures["bins"].items() if figures["name"] == found.name else ():

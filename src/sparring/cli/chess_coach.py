@@ -12,7 +12,7 @@ import typer
 
 import sparring
 from sparring.cli.chess import Model, Names, Pgn, show_progress
-from sparring.cli.common import AsJson, Seed, print_json, printable
+from sparring.cli.common import AsJson, Force, Seed, print_json, printable
 from sparring.cli.progress import ProgressDisplay
 
 
@@ -28,6 +28,7 @@ def review(
     last: Annotated[int | None, typer.Option(metavar="N", help="Only this many games, the latest.")] = None,
     engine: Annotated[str | None, typer.Option(metavar="CMD", help="Stockfish if installed; or none.")] = None,
     model: Model = None,
+    force: Force = False,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -45,6 +46,7 @@ def review(
             model=model,
             html=html,
             study=study,
+            force=force,
             seed=seed,
             on_progress=functools.partial(show_progress, display),
         )

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import datetime
 import json
 import os
 import sys
@@ -11,7 +12,7 @@ from typing import Annotated, Any
 
 import typer
 
-_INTERRUPTED = 130
+_LONGEST_SECONDS = 1e12  # An estimate from a run's first moments can be far longer than a timedelta holds.
 PLAYER_HELP = "random, a scripted player, python:MODULE:FUNCTION, java:NAME, champion, nash:RUN, a run or an agent."
 GameName = Annotated[
     str,
@@ -22,6 +23,7 @@ GameName = Annotated[
 ]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace an output file that sparring did not write.")]
 Seed = Annotated[int, typer.Option(help="Decides everything that is drawn at random.")]
 Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one recipe setting. Repeatable.")
@@ -57,15 +59,6 @@ def results_only() -> Iterator[None]:
         os.close(kept)
 
 
-@contextlib.contextmanager
-def resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        print("Stopped. Run the same command again to resume.", file=sys.stderr)
-        raise typer.Exit(_INTERRUPTED) from None
-
-
 def printable(text: str) -> str:
     """File and player names are users' text: they must not break a line or steer the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
@@ -74,6 +67,10 @@ def printable(text: str) -> str:
 def print_json(report: Any, *, keep_nulls: bool = True) -> None:
     fields = dataclasses.asdict(report)
     print(json.dumps({key: value for key, value in fields.items() if keep_nulls or value is not None}, indent=2))
+
+
+def duration(seconds: float) -> str:
+    return str(datetime.timedelta(seconds=round(min(seconds, _LONGEST_SECONDS))))
 
 
 def describe_score(score: float, interval: tuple[float, float]) -> str:

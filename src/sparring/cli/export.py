@@ -26,3 +26,8 @@ def export(
         return
     print(printable(f"{found.model} takes {', '.join(found.inputs)} and gives {', '.join(found.outputs)}."))
     print(f"On its test vectors, the probabilities are within {found.largest_difference:.1g} of torch's.")
+    if found.limits:
+        from sparring.core.limits import Limits, in_words
+
+        if limits := in_words(Limits.model_validate(found.limits)):
+            print(f"It was trained under limits, and plays as it should only if your program enforces them: {limits}.")

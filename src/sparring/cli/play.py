@@ -1,7 +1,6 @@
 """`sparring play`."""
 
 import contextlib
-import signal
 import time
 import webbrowser
 from pathlib import Path
@@ -46,11 +45,10 @@ def play(
         settings=parse_changes(settings),
         on_saved=_report,
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with server, contextlib.suppress(KeyboardInterrupt):
         print(f"Open {server.url}", flush=True)
         if browser:
-            webbrowser.open(server.url)
+            webbrowser.open(server.one_time_url())
         while True:
             time.sleep(3600)
 

@@ -1,6 +1,5 @@
 """`sparring train`."""
 
-import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,10 +12,10 @@ from sparring.cli.common import (
     GameName,
     LimitsName,
     describe_score,
+    duration,
     parse_changes,
     print_json,
     results_only,
-    resumable,
 )
 from sparring.cli.progress import ProgressDisplay
 
@@ -50,7 +49,7 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Imitate recorded games, then harden the agent in a league."""
-    with resumable(), results_only(), ProgressDisplay() as display:
+    with results_only(), ProgressDisplay() as display:
         report = sparring.train(
             game,
             out,
@@ -73,23 +72,26 @@ def train(
     for name, found in report.matching.items():
         matched = describe_score(found["accuracy"], found["interval"])
         print(f"Imitating {name}, it matched {matched} of {found['decisions']:,} held-out decisions.")
+    overruled = f" It measured better than {report.passed_over}, which the league preferred." * bool(report.passed_over)
+    print(f"The run's agent is {report.agent}.{overruled}")
     if report.scores:
-        print(f"The run's agent is {report.agent}. Against opponents that it never trained with, it scores:")
-    else:
-        print(f"The run's agent is {report.agent}. Its games are too long to score it in time: use `sparring match`.")
+        print("Against opponents that it never trained with, it scores:")
     for name, result in report.scores.items():
         print(f"  {name:<12} {describe_score(result['score'], result['interval'])} over {result['games']} games")
     if report.exploitability is not None:
         print(f"Its exact exploitability is {report.exploitability:.4f}.")
     print(f"The report is {report.report}")
+    print(report.finding, report.advice, sep="\n")
 
 
 def _describe(progress: "Progress") -> list[str]:
     if progress.phase == "preparing":
-        return ["preparing (the first use compiles for up to a minute)"]
-    left = datetime.timedelta(seconds=round(progress.seconds_left))
+        return ["preparing"]
+    left = duration(progress.seconds_left)
     if progress.phase == "measuring":
-        return ["measuring the league and its agent" + (f", at most {left} left" if left else "")]
+        return [
+            "measuring the league and its agent" + (f", at most {left} left" if progress.seconds_left >= 0.5 else "")
+        ]
     parts = [progress.phase, f"{progress.steps:,} steps", f"{progress.steps_per_second:,.0f} steps/s", f"{left} left"]
     lines = [", ".join([*parts, f"{progress.players} players"] if progress.players else parts)]
     if progress.scores:

@@ -18,15 +18,3 @@ def seeded(seed: int | None) -> np.random.Generator:
     if seed is not None and seed < 0:
         raise SparringError(f"The seed cannot be negative, as {seed} is.")
     return np.random.default_rng(seed)
-
-
-def output_path(name: str | Path, what: str, *suffixes: str) -> Path:
-    """Asking for a suffix keeps an input file, given in the wrong place, from being overwritten."""
-    path = Path(name).expanduser()
-    if path.suffix.lower() not in suffixes:
-        raise SparringError(f"The {what}'s name must end in {suffixes[0]}, as {path} does not.")
-    return path
-
-
-def page_path(name: str | Path) -> Path:
-    return output_path(name, "report", ".html", ".htm")

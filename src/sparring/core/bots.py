@@ -35,6 +35,7 @@ class Bot:
                 if not spare:
                     raise SparringError(f"{name} wants {parameter.name!r}. A bot may ask for: {', '.join(_OFFERED)}.")
                 self._wants[parameter.name] = spare.pop(0)
+        self.reads_state = "state" in self._wants.values()
 
     def answer(
         self,

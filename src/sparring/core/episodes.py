@@ -12,6 +12,7 @@ from sparring.core.bots import Bot, load_bot
 from sparring.core.crashes import crash
 from sparring.core.errors import SparringError
 from sparring.core.heads import by_head, first_options
+from sparring.core.privacy import public_name
 from sparring.core.protocol import OUTCOME_EVENTS, Examples, GameSpec, Matches, Options, Step
 from sparring.core.recording import Recording
 from sparring.core.user_code import describe
@@ -234,6 +235,8 @@ class EpisodeReplays:
 
 
 def check_rules(spec: GameSpec, recording: Recording, columns: Sequence[str]) -> None:
-    if recording.setup.get("variant") != spec.variant or recording.columns != list(columns):
-        same_name = recording.game == spec.name
+    if public_name(str(recording.setup.get("variant"))) != public_name(spec.variant) or recording.columns != list(
+        columns
+    ):
+        same_name = public_name(recording.game) == public_name(spec.name)
         raise SparringError(f"it is a recording of {recording.game}" + " under other settings" * same_name)

@@ -4,6 +4,8 @@ import contextlib
 import json
 import os
 import re
+import shutil
+import time
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +17,7 @@ from sparring.core.errors import DamagedError, SparringError
 
 Model = TypeVar("Model", bound=BaseModel)
 PARTIAL_SUFFIX = ".partial"
+_PAUSES = [min(0.01 * 2**turn, 1.0) for turn in range(21)]  # 15 seconds in all.
 
 
 def cannot_write(path: Path, error: OSError) -> SparringError:
@@ -25,14 +28,33 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
         with partial.open("wb") as file:
+            with contextlib.suppress(OSError):
+                shutil.copymode(path, partial)  # A private file stays private.
             file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _rename(partial, path)
     except OSError as error:
-        with contextlib.suppress(OSError):
-            partial.unlink()
         raise cannot_write(path, error) from error
+    finally:
+        remove(partial)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Windows refuses while a virus scanner, an indexer or a reader has either file open."""
+    for pause in _PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    source.replace(target)
+
+
+def remove(path: Path) -> None:
+    """For a file that does no harm if it stays, as it does on Windows while anything has it open."""
+    with contextlib.suppress(OSError):
+        path.unlink()
 
 
 def read_toml(path: Path, most_bytes: int) -> dict[str, Any]:
@@ -60,6 +82,11 @@ def first_problem(error: ValidationError) -> str:
     ):
         message += f", not the text {problem['input'][:40]!a}"
     return f"{where}: {message}" if where else message
+
+
+def as_json(model: BaseModel, indent: int | None = None) -> bytes:
+    """pydantic's own writer refuses a file's name that is not Unicode."""
+    return json.dumps(model.model_dump(), indent=indent, separators=None if indent else (",", ":")).encode()
 
 
 def parse_header(model: type[Model], content: bytes, path: Path) -> Model:

@@ -83,6 +83,14 @@ def read_limits(name: str | Path) -> Limits:
     return limits
 
 
+def in_words(limits: Limits) -> str:
+    parts = [f"at most {cap.most} orders in {cap.seconds:g} s" for cap in limits.orders]
+    parts += [f"a delay of {limits.reaction_seconds:g} s on each action"] * bool(limits.reaction_seconds)
+    parts += [f"a camera of {limits.camera.width:g} by {limits.camera.height:g} cells"] if limits.camera else []
+    parts += [f"clicks that stray by {limits.click_error:g} cells"] * bool(limits.click_error)
+    return "; ".join(parts)
+
+
 def as_toml(limits: Limits) -> str:
     tables = [("", limits.model_dump(exclude={"orders", "camera"}))]
     tables += [("[[orders]]\n", cap.model_dump()) for cap in limits.orders]

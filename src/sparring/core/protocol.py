@@ -15,6 +15,7 @@ from sparring.core.decision_log import DecisionLog
 from sparring.core.errors import SparringError
 from sparring.core.game_settings import GameSettings
 from sparring.core.limits import Limits
+from sparring.core.privacy import public_name
 from sparring.core.recording import Recording
 
 if TYPE_CHECKING:
@@ -205,6 +206,11 @@ class Game(abc.ABC):
         return name in self.spec.scripted
 
     @property
+    def champions_weakness(self) -> str | None:
+        """If the shipped agent is known to be weak in this variant, a sentence that says so."""
+        return None
+
+    @property
     def recipe_defaults(self) -> dict[str, Any]:
         """Training settings that suit this game, in the shape of a recipe."""
         return {}
@@ -221,7 +227,7 @@ class Game(abc.ABC):
     @property
     def setup(self) -> dict[str, Any]:
         """JSON that a recording keeps, so that it is replayed under the same rules."""
-        return {"variant": self.spec.variant}
+        return {"variant": public_name(self.spec.variant)}
 
     def demonstrations(self, recording: Recording, entities: bool) -> Demonstrations:
         """Open a recording, if the game has `move_columns`."""

@@ -16,7 +16,8 @@ from pydantic import BaseModel, Field
 
 from sparring.core.decision_log import LOG_SUFFIX
 from sparring.core.errors import SparringError
-from sparring.core.files import parse_header, write_whole
+from sparring.core.files import as_json, parse_header, write_whole
+from sparring.core.folders import files_under
 
 SUFFIX = ".sparring"
 MAX_UNPACKED_BYTES = 1 << 30
@@ -29,6 +30,7 @@ class GameSummary(BaseModel, frozen=True, allow_inf_nan=False):
     seconds: float = Field(ge=0)
     cut_off: bool
     moves: int = Field(ge=0)
+    left_by: int | None = Field(default=None, ge=0, le=1)  # The side of a person who left before the end.
 
 
 class _Header(BaseModel):
@@ -56,7 +58,7 @@ def write_recording(recording: Recording, path: Path) -> None:
     planes = moves.view(np.uint8).T.tobytes()
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for name, data in [("header.json", header.model_dump_json().encode()), ("moves.bin", planes)]:
+        for name, data in [("header.json", as_json(header)), ("moves.bin", planes)]:
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_LZMA)
     write_whole(path, content.getvalue())
 
@@ -91,12 +93,7 @@ def find_recordings(path: Path) -> list[Path]:
         return [path]
     if not path.is_dir():
         raise SparringError(f"{path} does not exist.")
-    # Names with a leading dot are the metadata files that macOS leaves beside copies.
-    found = sorted(
-        file
-        for file in path.rglob("*")
-        if file.suffix.lower() in (SUFFIX, LOG_SUFFIX) and file.is_file() and not file.name.startswith(".")
-    )
+    found = files_under(path, (SUFFIX, LOG_SUFFIX))
     if not found:
         raise SparringError(f"{path} holds no recordings (*{SUFFIX}, from `match --record`) or logs (*{LOG_SUFFIX}).")
     return found

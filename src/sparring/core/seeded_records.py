@@ -71,9 +71,11 @@ class _Replays:
         players = [(None, *spec.scripted)[number] for number in scripted]
         matches = self._game.matches(1, Options([name for name in players if name], entities=self._entities))
         matches.start(0, high * _WORD + low, players)
-        found, due, rest = [], moves[:0], moves[_HEADER_ROWS:]
+        found, due, rest = list[tuple](), moves[:0], moves[_HEADER_ROWS:]
         while True:
             step = matches.step(due[:, 1] if len(spec.heads) == 1 else due[:, 1:])
+            if len(rest) < len(step.match) and found and self._recording.games[game].left_by is not None:
+                return Examples(*map(np.concatenate, zip(*found, strict=True)))
             due, rest = np.split(rest, [len(step.match)])
             options = due[:, 1:] + first_options(spec.heads)
             if not np.array_equal(due[:, 0], step.seat) or not np.take_along_axis(step.mask, options, 1).all():

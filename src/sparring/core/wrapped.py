@@ -32,6 +32,10 @@ class WrappedGame(Game):
         return self._game.has_player(name)
 
     @property
+    def champions_weakness(self) -> str | None:
+        return self._game.champions_weakness
+
+    @property
     def recipe_defaults(self) -> dict[str, Any]:
         return self._game.recipe_defaults
 

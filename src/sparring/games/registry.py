@@ -31,7 +31,10 @@ def load_game(game: str | Game, settings: GameSettings | None = None) -> Game:
     if family == "openspiel":
         need_extra("pyspiel", "openspiel")
         from sparring.games.openspiel.game import SpielGame
+        from sparring.games.openspiel.trial import check_survives
 
+        if "(" in rest:
+            check_survives(rest)
         return SpielGame(rest)
     name = parse_game_name(game)
     if name.family == "microrts":

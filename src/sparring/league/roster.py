@@ -44,6 +44,17 @@ class League(BaseModel):
     results: Payoffs = Payoffs()  # For measuring: only games between frozen players, all in full.
     recent: Record = Record()  # Of everyone's latest games.
     clock: float = 0.0  # In the unit of the run's budget.
+    chosen: Name | None = None  # The run's agent, from when training last ended.
+
+    def check(self) -> None:
+        """Of a league that has begun. Raises ValueError."""
+        if not (self.learners("main") and self.frozen("main")):
+            raise ValueError("it has no main agent")
+        for name, member in self.members.items():
+            named = {member.learner, member.origin, member.parent, member.teacher, self.chosen} - {None}
+            needed = member.learner if member.frozen else member.origin
+            if name != member.name or not named <= set(self.members) or (needed is None and member.role != "anchor"):
+                raise ValueError(f"{name} refers to a player that is not in it")
 
     def learners(self, role: Role | None = None) -> list[Member]:
         return [m for m in self.members.values() if not m.frozen and role in (None, m.role)]
@@ -99,6 +110,11 @@ class League(BaseModel):
             self.payoffs.put(copy.name, other, record.scaled(min(1.0, _INHERITED_GAMES / record.games)))
         learner.since, learner.parent = self.clock, copy.name
         return self.add(copy)
+
+    def variant_of(self, snapshot: Member, suffix: str) -> Member:
+        """A frozen player with another's weights, which plays them differently. The caller stores it."""
+        name = f"{snapshot.name}-{suffix}"
+        return self.members.get(name) or self.add(snapshot.model_copy(update={"name": name, "parent": snapshot.name}))
 
     def restart(self, learner: Member, source: Member) -> None:
         """Note that a learner now has a frozen player's weights. Its results so far no longer describe it."""

@@ -20,6 +20,8 @@ def _candidates(league: League) -> list[Member]:
 
 
 def best_snapshot(league: League, settings: LeagueSettings) -> Member:
+    if league.chosen:
+        return league.members[league.chosen]
     newest_first = _candidates(league)
     if settings.choose != "best_worst_case":
         return newest_first[0]

@@ -45,5 +45,6 @@ class LeagueSettings(Settings):
     temperature: float = Field(default=1.0, ge=0.01, le=10)
     payoff_decay: float = Field(default=0.99, gt=0, le=1)
     choose: Literal["best_worst_case", "last", "nash"] = "best_worst_case"
+    double_check: bool = True
     choosing_share: float = Field(default=0.04, ge=0, le=0.5)
     matchmaking: Matchmaking = Matchmaking()

@@ -18,7 +18,7 @@ from sparring.learning.imitation_loop import Round, Student
 from sparring.learning.optimiser import Optimiser
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows
-from sparring.measure.scores import Matching, wilson_interval
+from sparring.measure.scores import Matching, cluster_sums, share_of
 from sparring.models.devices import Device, use_one_core
 from sparring.models.forms import trainable
 
@@ -153,9 +153,10 @@ class Imitator(Student[Windows]):
             groups |= {
                 f"rating {level:g}": (nearest == n) & ~np.isnan(lessons.rating) for n, level in enumerate(levels)
             }
-        totals = {name: self._peers.totals(hits[rows].sum(), rows.sum()) for name, rows in groups.items()}
-        found = {name: (matched / count, int(count)) for name, (matched, count) in totals.items() if count}
-        return {name: Matching(share, wilson_interval(share, count), count) for name, (share, count) in found.items()}
+        # One player's decisions in one game are alike, so the interval counts them together.
+        game = np.cumsum(lessons.is_last) - lessons.is_last
+        totals = {name: self._peers.totals(*cluster_sums(hits[rows], game[rows])) for name, rows in groups.items()}
+        return {name: Matching(*share_of(sums), int(sums[2])) for name, sums in totals.items() if sums[2]}
 
     def strategies(self) -> Counter[tuple[int, ...]]:
         """Each z in this worker's part of a sample of the demos, and how often it was played."""

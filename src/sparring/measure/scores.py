@@ -13,6 +13,10 @@ class Score(NamedTuple):
     interval: tuple[float, float]
     games: int
 
+    @property
+    def margin(self) -> float:
+        return (self.interval[1] - self.interval[0]) / 2
+
 
 def wilson_interval(mean: float, games: float, z: float = Z_95, variance: float | None = None) -> tuple[float, float]:
     """Wilson's score interval. Without a measured variance it takes a coin's, which no score in [0, 1] exceeds."""
@@ -38,11 +42,25 @@ def clustered_mean(values: np.ndarray, clusters: np.ndarray) -> tuple[float, flo
     return mean, float(np.sqrt((sums**2).sum() * len(sums) / max(len(sums) - 1, 1)) / len(values))
 
 
-def clustered_share(hits: np.ndarray, clusters: np.ndarray) -> tuple[float, tuple[float, float]]:
+def cluster_sums(hits: np.ndarray, clusters: np.ndarray) -> list[float]:
+    """All that `share_of` needs. The sums of separate clusters add up."""
+    numbers = np.unique(clusters, return_inverse=True)[1]
+    own, sizes = np.bincount(numbers, hits).astype(float), np.bincount(numbers).astype(float)
+    return list(map(float, [len(sizes), own.sum(), sizes.sum(), own.dot(own), own.dot(sizes), sizes.dot(sizes)]))
+
+
+def share_of(sums: Sequence[float]) -> tuple[float, tuple[float, float]]:
     """With Wilson's interval for as many independent trials as would give the same error."""
-    share, error = clustered_mean(hits, clusters)
-    trials = share * (1 - share) / error**2 if error > 1e-9 else len(np.unique(clusters))
-    return share, wilson_interval(share, min(trials, len(hits)))
+    clusters, hits, size, hits_squared, products, sizes_squared = map(float, sums)
+    share = hits / size
+    variance = (hits_squared - 2 * share * products + share**2 * sizes_squared) / size**2
+    variance *= clusters / max(clusters - 1, 1)
+    trials = share * (1 - share) / variance if variance > 1e-14 else clusters
+    return share, wilson_interval(share, min(trials, size))
+
+
+def clustered_share(hits: np.ndarray, clusters: np.ndarray) -> tuple[float, tuple[float, float]]:
+    return share_of(cluster_sums(hits, clusters))
 
 
 class Matching(NamedTuple):

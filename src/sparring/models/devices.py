@@ -1,10 +1,14 @@
 """Where a network's tensors are, and in what precision its dense layers run."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import torch
+from llvmlite.binding import get_host_cpu_features
+
+from sparring.core.errors import SparringError
 
 
 class Device(NamedTuple):
@@ -21,7 +25,7 @@ def _has_bfloat16(place: torch.device) -> bool:
     """In hardware: emulated, it is slower than float32."""
     if place.type == "cuda":
         return torch.cuda.get_device_capability(place)[0] >= 8
-    return place.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return place.type == "cpu" and bool(get_host_cpu_features().get("avx512bf16"))
 
 
 def use_one_core() -> None:
@@ -41,3 +45,14 @@ def torch_restored() -> Iterator[None]:
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)
+
+
+@contextlib.contextmanager
+def memory_blamed_on(settings: str) -> Iterator[None]:
+    """On the cores, torch reports a failed allocation as a plain RuntimeError."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError) or re.search("can't allocate memory|out of memory|MemoryError", str(error)):
+            raise SparringError(f"Memory ran out. Lower {settings}.") from error
+        raise

@@ -57,6 +57,7 @@ class Exportable(nn.Module):
                 output_names=self.outputs,
                 opset_version=_OPSET,
                 dynamic_shapes=(tuple({0: batch} for _ in tensors),),
+                dynamo=True,
                 verbose=False,
             )
         assert program is not None

@@ -32,6 +32,7 @@ class Result(NamedTuple):
     fingerprint: int
     counts: np.ndarray  # [2, events]: the player's side first.
     moves: np.ndarray | None
+    is_abandoned: bool = False  # By the player, who is a person.
 
     @property
     def score(self) -> float:

@@ -1,22 +1,31 @@
 """Find replays and recordings, and audit each on its own, on every core."""
 
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+import contextlib
+from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import joblib
+import numpy as np
 
-from sparring.core import recording
-from sparring.core.action_log import ActionLog
+from sparring.core import recording, stopping
+from sparring.core.action_log import ACTION, DEATH, ActionLog, Clock
 from sparring.core.errors import SparringError
+from sparring.core.folders import files_under
 from sparring.replays.measures.copies import Fingerprint, fingerprint
+from sparring.replays.measures.fights import FightRule, find_fights
 from sparring.replays.measures.summary import Method, Row, summarise_game
+from sparring.replays.measures.waste import LAST_KERNEL, mark_waste
 from sparring.replays.rows import pack
 from sparring.replays.starcraft import replay
+from sparring.runtime.compiling import compiling_ahead
+from sparring.runtime.group import Group, as_given
+from sparring.runtime.placement import Placement
+from sparring.runtime.resources import usable_cores
+from sparring.runtime.threads import Threads
 
 # Threads share the third of the work that is Python. Processes do not, but take a second or two to start.
 _FILES_FOR_PROCESSES = 1000
+_FILES_AT_ONCE = 64  # For each process.
 
 
 class Source(NamedTuple):
@@ -44,9 +53,7 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        # Names that start with ._ are the metadata files that macOS leaves beside copies.
-        inside = (file for file in path.rglob("*") if file.suffix.lower() in (replay.SUFFIX, recording.SUFFIX))
-        found += sorted(file for file in inside if not file.is_dir() and not file.name.startswith("._"))
+        found += files_under(path, (replay.SUFFIX, recording.SUFFIX))
     if not found:
         raise SparringError(f"There is no *.SC2Replay or *{recording.SUFFIX} file in {', '.join(map(str, paths))}.")
     return found
@@ -72,6 +79,8 @@ def audit_file(path: Path, method: Method) -> list[Audited | Failure]:
         return [Failure(str(path), str(error))]
     found: list[Audited | Failure] = []
     for number in numbers:
+        if stopping.is_requested():  # A thread cannot be interrupted, and a recording may hold many games.
+            break
         try:
             game = read(number)
         except (SparringError, OSError) as error:
@@ -82,11 +91,28 @@ def audit_file(path: Path, method: Method) -> list[Audited | Failure]:
     return found
 
 
-def audit_files(files: list[Path], method: Method, cores: int | None) -> Iterator[list[Audited | Failure]]:
-    """In the files' order."""
+def audit_files(files: list[Path], method: Method, cores: int | None) -> Generator[list[Audited | Failure], None, None]:
+    """In the files' order. Close it to end its workers."""
     # The first is audited here, so that on first use only one process compiles.
-    first = audit_file(files[0], method)
-    workers = min(cores or joblib.cpu_count(), len(files))
-    kind = "processes" if len(files) >= _FILES_FOR_PROCESSES else "threads"
-    others = joblib.Parallel(workers, prefer=kind, return_as="generator")
-    return itertools.chain([first], others(joblib.delayed(audit_file)(path, method) for path in files[1:]))
+    with compiling_ahead(_compile_measures, LAST_KERNEL) if cores != 1 else contextlib.nullcontext():
+        first = audit_file(files[0], method)
+    yield first
+    rest, workers = files[1:], min(cores or usable_cores(), len(files))
+    if len(files) < _FILES_FOR_PROCESSES:
+        with Threads(workers) as threads:
+            yield from threads.as_they_come(lambda path: audit_file(path, method), rest)
+        return
+    with Group(Placement(("cpu",) * workers)) as group:
+        methods, size = group.replicate(as_given, method), _FILES_AT_ONCE * workers
+        for start in range(0, len(rest), size):
+            yield from methods.map(_audit_by, rest[start : start + size])
+
+
+def _compile_measures() -> None:
+    clock = Clock(16, 1.0)
+    mark_waste(np.zeros(0, ACTION), clock)
+    find_fights(np.zeros(0, DEATH), clock, FightRule())
+
+
+def _audit_by(method: Method, path: Path) -> list[Audited | Failure]:
+    return audit_file(path, method)

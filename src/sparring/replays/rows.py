@@ -1,5 +1,6 @@
 """Many rows of plain values: kept small in memory, and written as CSV for a spreadsheet."""
 
+import contextlib
 import csv
 import functools
 import io
@@ -11,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sparring.core.files import write_whole
+from sparring.core.outputs import FileKind
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 # In many countries a spreadsheet also starts a cell at a semicolon.
@@ -49,14 +50,23 @@ def _as_text(text: str) -> str:
     return _FORMULA.sub(r"\1'", _CONTROL.sub(" ", text))
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Iterable]) -> None:
+def as_csv(columns: Sequence[str], rows: Iterable[Iterable]) -> Iterator[str]:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe. None is an empty cell."""
+    remaining = itertools.chain([columns], rows)
+    while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_cell, row) for row in some)
+        yield text.getvalue()
 
-    def pieces() -> Iterator[bytes]:
-        remaining = itertools.chain([columns], rows)
-        while some := list(itertools.islice(remaining, _ROWS_AT_ONCE)):
-            text = io.StringIO()
-            csv.writer(text).writerows(map(_cell, row) for row in some)
-            yield text.getvalue().encode(errors="backslashreplace")
 
-    write_whole(path, pieces())
+def csv_kind(noun: str, *headers: Sequence[str]) -> FileKind:
+    """A table with one of these headers, and nothing beside or below it."""
+
+    def is_own(path: Path) -> bool:
+        with path.open(encoding="utf-8", newline="") as file, contextlib.suppress(csv.Error):
+            rows = csv.reader(file)
+            header = next(rows)
+            return header in map(list, headers) and all(len(row) == len(header) for row in rows)
+        return False
+
+    return FileKind(noun, (".csv",), is_own)

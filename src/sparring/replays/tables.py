@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from sparring.core import action_log as log
 from sparring.replays.files import Source, open_logs
@@ -11,14 +10,19 @@ from sparring.replays.measures.fights import is_in_fight
 from sparring.replays.measures.groups import GROUP_COLUMNS
 from sparring.replays.measures.summary import ACTION_COLUMNS, MEASURES, PARTICULARS, Method, Row, list_actions
 from sparring.replays.measures.tells import TELLS
-from sparring.replays.rows import write_csv
+from sparring.replays.rows import as_csv, csv_kind
 
 _OF_GAME = ("file", "number", "date", "map", "version")
 _OF_PLAYER = (*PARTICULARS, "computer", *MEASURES)
+_PLAYER_COLUMNS = [*_OF_GAME, "slot", *_OF_PLAYER, *(f"{kind.replace(' ', '_')}_share" for kind in log.KINDS), *TELLS]
+_PLAYER_COLUMNS += ["effective_apm_among_pros", "effective_apm_among_league"]
+_LOG_COLUMNS = ["file", "number", "slot", "name", *ACTION_COLUMNS, "in_fight"]
 _ACTIONS_AT_ONCE = 1 << 16
+TABLE = csv_kind("table", _PLAYER_COLUMNS, [*_PLAYER_COLUMNS, "violations"], GROUP_COLUMNS)
+LOG = csv_kind("log", _LOG_COLUMNS)
 
 
-def write_players(path: Path, games: Sequence[Row], has_limits: bool) -> None:
+def players_table(games: Sequence[Row], has_limits: bool) -> Iterator[str]:
     def cells(game: Row, slot: int, player: Row) -> Iterator[object]:
         yield from (game[column] for column in _OF_GAME)
         yield slot
@@ -29,16 +33,15 @@ def write_players(path: Path, games: Sequence[Row], has_limits: bool) -> None:
         if has_limits:
             yield len(player["violations"]) if "violations" in player else None
 
-    columns = [*_OF_GAME, "slot", *_OF_PLAYER, *(f"{kind.replace(' ', '_')}_share" for kind in log.KINDS), *TELLS]
-    columns += ["effective_apm_among_pros", "effective_apm_among_league", *["violations"] * has_limits]
-    write_csv(path, columns, (cells(game, *seat) for game in games for seat in enumerate(game["players"], 1)))
+    columns = [*_PLAYER_COLUMNS, *["violations"] * has_limits]
+    return as_csv(columns, (cells(game, *seat) for game in games for seat in enumerate(game["players"], 1)))
 
 
-def write_groups(path: Path, groups: list[Row]) -> None:
-    write_csv(path, GROUP_COLUMNS, (group.values() for group in groups))
+def groups_table(groups: list[Row]) -> Iterator[str]:
+    return as_csv(GROUP_COLUMNS, (group.values() for group in groups))
 
 
-def write_actions(path: Path, sources: list[Source], method: Method) -> None:
+def actions_table(sources: list[Source], method: Method) -> Iterator[str]:
     def rows() -> Iterator[tuple]:
         for file, in_file in itertools.groupby(sources, lambda source: source.path):
             read = open_logs(file)[1]
@@ -47,7 +50,7 @@ def write_actions(path: Path, sources: list[Source], method: Method) -> None:
                     who = (str(file), source.number, slot, conduct.player.name)
                     yield from (who + row for row in _actions_of(conduct))
 
-    write_csv(path, ["file", "number", "slot", "name", *ACTION_COLUMNS, "in_fight"], rows())
+    return as_csv(_LOG_COLUMNS, rows())
 
 
 def _actions_of(conduct: Conduct) -> Iterator[tuple]:

@@ -9,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.storage import save_agent
+from sparring.core import stopping
 from sparring.core.protocol import Game
 from sparring.learning.roles import Role
 from sparring.measure.scores import Score
-from sparring.measure.tally import Tally
 from sparring.play.contest import Result
 from sparring.play.table import Player
 from sparring.runs.awake import awake_seconds
-from sparring.runs.recipe import Recipe
+from sparring.runs.budget import Meter
+from sparring.runs.exploit_folder import ExploitFolder, ExploitState
 from sparring.runs.session import closing_seconds
 from sparring.runs.tournament import Court, Deadline, Tournament, open_courts, score_of
 from sparring.runtime.group import Replicas
@@ -38,41 +40,76 @@ class BestResponse(NamedTuple):
     after: Score  # On games that had no part in training or in any choice.
     results: list[Result]  # Those games, with their moves.
 
+    @property
+    def is_conclusive(self) -> bool:
+        """Whether the exploiter beats its target, or at least learned enough to draw level with it.
+
+        Any player can be held to an even score by a copy of itself, so an exploiter that stays behind shows nothing.
+        """
+        low, high = self.after.interval
+        return low > 0.5 or (low > self.before.interval[1] and high >= 0.5)
+
 
 def train_best_response(
     games: Replicas[Game],
     target: Player,
     starts: Mapping[str, Agent],
-    recipe: Recipe,
+    folder: ExploitFolder,
+    state: ExploitState,
     on_progress: Callable[[float, float | None], None] | None = None,
 ) -> BestResponse:
-    """`on_progress` gets the share of the budget that is spent, and the score in the latest games."""
-    random, budget, racing = np.random.default_rng(recipe.seed), recipe.budget, list(starts)
+    """From wherever `state` stands. `on_progress` gets the share of the budget spent, and the latest games' score."""
+    recipe, game, meter = state.recipe, games.local, Meter(state, state.recipe.budget)
+    random, saved = np.random.default_rng([recipe.seed, state.steps]), folder.load_tensors(state)
     learners = Learners(games, recipe, recipe.compute.precision, list(starts.values()))
-    for name, start in starts.items():
-        learners.enlist(Role(name, start, opponents=[target]), random)
-    tallies: dict[str, list[Tally]] = {name: [] for name in starts}
-    began, steps, played, turn, done = awake_seconds(), 0, 0, 0, 0.0
-    while done < 1 or turn < len(starts):
-        if done >= _RACE_SHARE and turn >= len(starts) and len(racing) > 1:
-            racing = [max(racing, key=lambda name: _lately(tallies[name]))]
-        name = racing[turn % len(racing)]
-        update = learners.update(name, {"target": 1.0}, lambda _: target, done)
-        if latest := update.total:
-            tallies[name] += [latest] if len(racing) > 1 else []
-            played += latest.games
-        steps, turn = steps + max(1, update.steps), turn + 1
-        done = steps / budget.steps if budget.steps else (awake_seconds() - began) / (60 * budget.minutes)
-        if on_progress:
-            on_progress(min(done, 1.0), latest and latest.points / latest.games)
-    seconds, name = awake_seconds() - began, max(racing, key=lambda name: _lately(tallies[name]))
-    end = awake_seconds() + closing_seconds(60 * budget.minutes, seconds)
-    deadline = None if budget.steps else Deadline(end, seconds / played if played else None)
-    candidates = [learners.snapshot(name, temperature, averaged=False) for temperature in _TEMPERATURES]
-    count = 2 * int(np.clip(_MEASURING_SHARE * played, *_GAMES) / 2)
-    agent, before, results = _measure(open_courts(games), candidates, starts[name], target, count, deadline, random)
-    game = games.local
-    return BestResponse(agent, name, steps, seconds, score_of(game, before), score_of(game, results), results)
+    for name in state.racing:
+        learners.enlist(Role(name, starts[name], opponents=[target]), random, saved.get(name))
+
+    def save() -> None:
+        folder.save(state, learners.states())
+        save_agent(learners.snapshot(_leader(state), _TEMPERATURES[0], averaged=False), game, folder.path)
+
+    with folder.locked():
+        meter.start()
+        with stopping.deferred():
+            while meter.done < 1 or state.turns < len(starts):
+                score = _take_turn(learners, target, state, meter, len(starts))
+                if on_progress:
+                    on_progress(min(meter.done, 1.0), score)
+                meter.checkpoint(save)
+            save()
+        name, end = _leader(state), awake_seconds() + closing_seconds(meter.total, meter.spent)
+        deadline = None if recipe.budget.steps else Deadline(end, state.seconds / state.games if state.games else None)
+        # Training can make a start worse, so the start is a candidate too.
+        candidates = [*(learners.snapshot(name, heat, averaged=False) for heat in _TEMPERATURES), starts[name]]
+        count = 2 * int(np.clip(_MEASURING_SHARE * state.games, *_GAMES) / 2)
+        agent, before, after = _measure(open_courts(games), candidates, starts[name], target, count, deadline, random)
+    return BestResponse(agent, name, state.steps, state.seconds, score_of(game, before), score_of(game, after), after)
+
+
+def _take_turn(learners: Learners, target: Player, state: ExploitState, meter: Meter, starts: int) -> float | None:
+    """One rollout of one of those in the race. Returns its score, if any game ended."""
+    if meter.done >= _RACE_SHARE and state.turns >= starts:
+        state.racing = {_leader(state): []}
+    name = list(state.racing)[state.turns % len(state.racing)]
+    update = learners.update(name, {"target": 1.0}, lambda _: target, min(meter.done, 1.0))
+    state.turns += 1
+    meter.count(max(1, update.steps))
+    if (ended := update.total) is None:
+        return None
+    state.racing[name].append((ended.points, ended.games))
+    state.games += ended.games
+    return ended.points / ended.games
+
+
+def _leader(state: ExploitState) -> str:
+    """By the mean score in the later half of the rollouts."""
+
+    def lately(name: str) -> float:
+        later = state.racing[name][len(state.racing[name]) // 2 :]
+        return sum(points for points, _ in later) / max(1, sum(games for _, games in later))
+
+    return max(state.racing, key=lately)
 
 
 def _measure(
@@ -96,18 +133,3 @@ def _measure(
     # A verdict needs some games, however long they take.
     deadline = None
     return agent, before or play([start], _FEWEST_GAMES, 1)[0], after or play([agent], _FEWEST_GAMES, 1, record=True)[0]
-
-
-def _lately(tallies: list[Tally]) -> float:
-    """The mean score in the later half of the rollouts."""
-    later = tallies[len(tallies) // 2 :]
-    return sum(tally.points for tally in later) / max(1, sum(tally.games for tally in later))
-
-
-def is_conclusive(before: Score, after: Score) -> bool:
-    """Whether the exploiter beats its target, or at least learned enough to draw level with it.
-
-    Any player can be held to an even score by a copy of itself, so an exploiter that stays behind shows nothing.
-    """
-    learned = after.interval[0] > before.interval[1]
-    return after.interval[0] > 0.5 or (learned and after.interval[1] >= 0.5)

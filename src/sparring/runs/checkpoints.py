@@ -5,6 +5,7 @@ The save before is kept too. If the newest turns out to be damaged, the run goes
 
 import contextlib
 import logging
+import shutil
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,7 +18,8 @@ from pydantic import BaseModel, Field
 from safetensors import SafetensorError
 
 from sparring.core.errors import DamagedError, SparringError
-from sparring.core.files import PARTIAL_SUFFIX, parse_header, write_whole
+from sparring.core.files import PARTIAL_SUFFIX, as_json, parse_header, remove, write_whole
+from sparring.core.outputs import CLUTTER, check_writable
 
 _STATE_FILE, _PREVIOUS_FILE, _LOCK_FILE = "run.json", "run.previous.json", "run.lock"
 Tensors = dict[str, dict[str, np.ndarray]]  # For each thing in training, its optimiser's state.
@@ -79,11 +81,22 @@ class CheckpointFolder(Generic[State]):
     def read_if_started(self) -> State | None:
         """The run's state, or None if the place is free for a new run. Anything else there is refused."""
         if self.exists():
+            check_writable(self.path)
             return self.read(verified=True)
-        leftovers = {_LOCK_FILE, _STATE_FILE + PARTIAL_SUFFIX, _PREVIOUS_FILE + PARTIAL_SUFFIX, ".DS_Store"}
+        leftovers = {_LOCK_FILE, _STATE_FILE + PARTIAL_SUFFIX, _PREVIOUS_FILE + PARTIAL_SUFFIX, *CLUTTER}
         if self.path.exists() and (not self.path.is_dir() or any(p.name not in leftovers for p in self.path.iterdir())):
             raise SparringError(f"{self.path} exists and is not a run. Choose a new or empty folder for --out.")
+        check_writable(self.path)
         return None
+
+    def _own_files(self) -> list[Path]:
+        return list(self.path.glob("learners-*"))
+
+    def clear(self) -> None:
+        """Forget the training that is stored here. Call it with the lock held."""
+        for path in [*self._own_files(), self.path / _PREVIOUS_FILE, self.path / _STATE_FILE]:
+            shutil.rmtree(path) if path.is_dir() else remove(path)
+        self._sound = self._known = None
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -94,6 +107,10 @@ class CheckpointFolder(Generic[State]):
             raise SparringError(f"Another process is training {self.path}.") from error
         with held:
             yield
+
+    def remove_lock(self) -> None:
+        """For a folder that will never be trained again."""
+        remove(self.path / _LOCK_FILE)
 
     def _checkpoint_file(self, number: int) -> Path:
         return self.path / f"learners-{number}.safetensors"
@@ -110,13 +127,13 @@ class CheckpointFolder(Generic[State]):
         for file in new:
             if file.suffix in (".json", ".safetensors") and not file.name.startswith("."):
                 state.checksums[file.relative_to(self.path).as_posix()] = zlib.crc32(file.read_bytes())
-        content = state.model_dump_json().encode()
+        content = as_json(state)
         if tensors is not None or not (self.path / _PREVIOUS_FILE).exists():
             previous, number = self._sound or (content, state.checkpoint)
             write_whole(self.path / _PREVIOUS_FILE, previous)
             write_whole(self.path / _STATE_FILE, content)
             for file in set(self.path.glob("learners-*")) - set(map(self._checkpoint_file, (number, state.checkpoint))):
-                file.unlink()
+                remove(file)
         else:
             write_whole(self.path / _STATE_FILE, content)
         self._sound, self._known = (content, state.checkpoint), agents

@@ -4,6 +4,7 @@ import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from sparring.agents.agent import Agent
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
+from sparring.core.outputs import check_empty, filling
+from sparring.core.privacy import public_name, recall_game
 from sparring.core.protocol import Game, Options
 from sparring.core.random_play import random_steps
 from sparring.core.trust import require_trust
 from sparring.core.user_code import need_extra
 from sparring.models.onnx_export import Arrays, Exportable
 from sparring.runs.players import card_of, find_player, load_game_for
-from sparring.runs.recordings import empty_folder
 
 _VECTORS = 16
 
@@ -29,6 +31,7 @@ class ExportReport:
     inputs: dict[str, list[int]]  # The shape of one row of each.
     outputs: dict[str, list[int]]
     largest_difference: float  # Between ONNX Runtime's probabilities and torch's, on the test vectors.
+    limits: dict[str, Any] | None  # Those that it was trained under, which the program that runs it must enforce.
 
 
 def export(player: str | Path, out: str | Path, *, game: str | Game | None = None, seed: int = 0) -> ExportReport:
@@ -37,18 +40,18 @@ def export(player: str | Path, out: str | Path, *, game: str | Game | None = Non
         need_extra(module, "onnx")
     import onnxruntime
 
-    name = str(player)
+    name, folder = str(player), check_empty(out)
     if game is None:
         if (card := card_of(name)) is None:
             raise SparringError(f"{name} is not a run's or an agent's folder. For a champion, give its --game.")
-        require_trust(game := card.game, "--game")
+        require_trust(game := recall_game(card.game, card.variant), "--game")
     loaded = load_game_for(game, [name], [])
     found = find_player(loaded, name)
     if not isinstance(agent := found.policy, Agent):
         raise SparringError(f"Only one trained agent with no strategy or coach can be exported, not {name}.")
     if agent.architecture.chess:
         raise SparringError("A chess model's inputs come from a search, which ONNX cannot hold. Use sparring-uci.")
-    folder, network = empty_folder(Path(out).expanduser()), Exportable(agent)
+    network = Exportable(agent)
     inputs = _examples(loaded, agent, network, seeded(seed))
     model, outputs = network.as_onnx(inputs), network.answer(inputs)
     (theirs,) = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run(["probabilities"], inputs)
@@ -56,13 +59,15 @@ def export(player: str | Path, out: str | Path, *, game: str | Game | None = Non
         raise SparringError(f"The exported probabilities differ from torch's by {difference:.2g}, so it is refused.")
     shapes = [{key: list(array.shape[1:]) for key, array in arrays.items()} for arrays in (inputs, outputs)]
     shape = agent.architecture
-    about = {"format": "sparring export", "version": 1, "game": loaded.spec.name, "heads": shape.heads}
+    about = {"format": "sparring export", "version": 1, "game": public_name(loaded.spec.name), "heads": shape.heads}
     about |= {"inputs": shapes[0], "outputs": shapes[1], "coach": shape.coach and shape.coach.model_dump()}
-    about |= {"limits": found.limits and found.limits.model_dump()}
-    write_whole(folder / "agent.onnx", model)
-    write_whole(folder / "vectors.json", json.dumps({k: v.tolist() for k, v in (inputs | outputs).items()}).encode())
-    write_whole(folder / "export.json", json.dumps(about, indent=2).encode())
-    return ExportReport(loaded.spec.name, str(folder / "agent.onnx"), shapes[0], shapes[1], difference)
+    limits = None if found.limits is None else found.limits.model_dump()
+    vectors = {key: array.tolist() for key, array in (inputs | outputs).items()}
+    with filling(folder):
+        write_whole(folder / "agent.onnx", model)
+        write_whole(folder / "vectors.json", json.dumps(vectors).encode())
+        write_whole(folder / "export.json", json.dumps(about | {"limits": limits}, indent=2).encode())
+    return ExportReport(loaded.spec.name, str(folder / "agent.onnx"), shapes[0], shapes[1], difference, limits)
 
 
 def _examples(game: Game, agent: Agent, network: Exportable, random: np.random.Generator) -> Arrays:

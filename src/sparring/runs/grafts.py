@@ -14,7 +14,7 @@ import safetensors.numpy
 
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
-from sparring.agents.files import weights_in
+from sparring.agents.files import arrays_in
 from sparring.agents.storage import new_agent
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
@@ -23,8 +23,8 @@ from sparring.core.random_play import random_steps, survey
 from sparring.learning.learner import AVERAGED
 from sparring.models.critic import Critic
 from sparring.models.network import Network
+from sparring.runs.run_folder import RunFolder
 
-_MARKS_FILE = "observation.safetensors"
 _DECISIONS, _SECONDS, _NUMBERS = 2000, 0.5, 1 << 24  # The most that marking may take.
 _ADVICE = "Say which numbers are new with --added, such as 12,40:44."
 
@@ -42,16 +42,16 @@ def save_marks(game: Game, run: Path) -> None:
     spec = game.spec
     decisions = int(max(1, min(_DECISIONS, _SECONDS / (spec.decision_cost or 1e-9), _NUMBERS / spec.observation_size)))
     arrays = {"marks": _marks(game, decisions), "decisions": np.array([decisions])}
-    write_whole(run / _MARKS_FILE, safetensors.numpy.save(arrays))
+    write_whole(RunFolder(run).marks, safetensors.numpy.save(arrays))
 
 
 def has_marks(run: Path) -> bool:
-    return (run / _MARKS_FILE).exists()
+    return RunFolder(run).marks.exists()
 
 
 def old_places(game: Game, run: Path, added: str | None) -> np.ndarray:
     """Where each number that the run has seen is in the game's present observation."""
-    with weights_in(run, _MARKS_FILE) as stored:
+    with arrays_in(RunFolder(run).marks) as stored:
         old, decisions = stored["marks"], min(int(stored["decisions"][0]), _DECISIONS)
     new = _marks(game, decisions)
     earliest, latest = _as_subsequence(old, new), _as_subsequence(old[::-1], new[::-1])

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from sparring.core.protocol import Game
-from sparring.models.devices import torch_restored
+from sparring.models.devices import memory_blamed_on, torch_restored
 from sparring.runs.recipe import Recipe
 from sparring.runs.sizing import WORKERS_PER_GPU, placement_for, useful_workers
 from sparring.runtime.cluster.connection import LOCAL, connected
@@ -20,7 +20,10 @@ def workers_for(
 
     `sized` makes a new run's recipe for a number of workers. Without it, `recipe` is kept as it is.
     """
-    with contextlib.ExitStack() as stack:
+    with (
+        memory_blamed_on("network.hidden, rollout.decisions, rollout.matches or learner.batch"),
+        contextlib.ExitStack() as stack,
+    ):
         here, elsewhere = placement_for(game.spec, recipe, is_sized=sized is None), 0
         if cluster is not None:
             stack.enter_context(connected(cluster))

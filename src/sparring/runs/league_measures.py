@@ -14,6 +14,7 @@ from sparring.league import selection
 from sparring.league.roster import League, Member
 from sparring.league.standings import panel
 from sparring.measure.exploitability import exploitability
+from sparring.measure.scores import Score
 from sparring.play.table import Player
 from sparring.runs.run_folder import Milestone
 from sparring.runs.session import Session
@@ -31,19 +32,28 @@ def _affordable(session: Session) -> float:
     return session.state.games * (1 if session.game.spec.decision_cost else _LEARNING_TO_PLAYING)
 
 
-def against_fixed_opponents(session: Session, player: Player, deadline: Deadline | None, *, final: bool) -> Milestone:
-    """Against random play, the game's scripted players and the recipe's. These have no part in choosing the agent.
+def _games_each(session: Session, final: bool) -> int:
+    spec, opponents = session.game.spec, 1 + len(session.game.spec.scripted) + len(session.opponents)
+    affordable = _YARDSTICK_SHARE * _affordable(session) / opponents / (1 if final else session.recipe.league.snapshots)
+    least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
+    return 2 * (int(np.clip(affordable, least // 5 if spec.decision_cost else least, most)) // 2)
+
+
+def head_to_head(session: Session, player: Player, opponent: Player, deadline: Deadline | None) -> Score | None:
+    return _tournament(session, deadline).score(player, opponent, _games_each(session, final=True))
+
+
+def against_fixed_opponents(
+    session: Session, player: Player, deadline: Deadline | None, *, final: bool, attempt: int = 0
+) -> Milestone:
+    """Against random play, the game's scripted players and the recipe's. Another `attempt` plays other games.
 
     An opponent against whom no game was finished in time is left out.
     """
     game, state = session.game, session.state
     opponents = [Player("random", RandomPolicy()), *map(Player, game.spec.scripted), *session.opponents]
-    affordable = (
-        _YARDSTICK_SHARE * _affordable(session) / len(opponents) / (1 if final else state.recipe.league.snapshots)
-    )
-    least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
-    games = 2 * (int(np.clip(affordable, least // 5 if game.spec.decision_cost else least, most)) // 2)
-    random, played = np.random.default_rng([state.recipe.seed, state.steps]), []
+    games, played = _games_each(session, final), []
+    random = np.random.default_rng([state.recipe.seed, state.steps, *([attempt] if attempt else [])])
     # The recipe's play apart, since one of them may need a slower engine.
     groups = [opponents[: 1 + len(game.spec.scripted)], *([other] for other in session.opponents)]
     for number, group in enumerate(groups):
@@ -58,7 +68,7 @@ def against_fixed_opponents(session: Session, player: Player, deadline: Deadline
 
 def measure_contenders(session: Session, league: League, save: Callable[[], None]) -> None:
     """Play the games that are most likely to change which snapshot has the best worst case."""
-    settings, deadline = session.recipe.league, session.deadline(session.seconds_left)
+    settings, deadline = session.recipe.league, session.deadline(session.meter.seconds_left)
     allowance = settings.choosing_share * session.state.games
     each = 2 * int(np.clip(allowance / 100, 1, _GAMES_PER_CONTENDING_PAIR // 2))
     tournament = _tournament(session, deadline)

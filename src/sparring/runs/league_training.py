@@ -75,7 +75,7 @@ class LeagueTraining:
         span = (session.budget - session.state.league_began) * (1 if session.recipe.budget.steps else 1 - choosing)
         league.clock = session.spent - session.state.league_began
         while league.clock < span:
-            session.state.final = None
+            session.state.final = session.state.choice = league.chosen = None
             steps = self._update(schedule.next_learner(league, self._settings), span / self._settings.snapshots)
             session.advance("league", steps, self._learners.states)
             league.clock = session.spent - session.state.league_began
@@ -137,7 +137,7 @@ class LeagueTraining:
         session, began = self._session, awake_seconds()
         if not session.recipe.budget.steps and self._seconds_measuring > _MOST_MEASURING * session.state.seconds:
             return
-        deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.seconds_left))
+        deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.meter.seconds_left))
         milestone = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)
         self._seconds_measuring += awake_seconds() - began
         session.state.history.append(milestone)

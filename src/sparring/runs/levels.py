@@ -9,7 +9,9 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent, save_agent
+from sparring.core import stopping
 from sparring.core.arguments import seeded
+from sparring.core.outputs import check_empty, filling
 from sparring.core.protocol import Game
 from sparring.league.payoffs import Payoffs
 from sparring.league.selection import best_snapshot
@@ -18,7 +20,6 @@ from sparring.measure.spacing import evenly_spaced
 from sparring.play.table import Player
 from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.rate import game_of
-from sparring.runs.recordings import empty_folder
 from sparring.runs.run_folder import RunFolder
 from sparring.runs.tournament import Tournament, courts_for, round_robin
 
@@ -45,7 +46,7 @@ def levels(
     check_count("number of levels", count, 2, _MOST_LEVELS)
     check_count("number of games", games, 2, MAX_GAMES)
     folder, random = RunFolder(Path(run).expanduser()), seeded(seed)
-    state, league = folder.read_league()
+    (state, league), destination = folder.read_league(), check_empty(out)
     loaded, best = game_of(state, game), best_snapshot(league, state.recipe.league).name
     mains = [member.name for member in panel(league) if member.role == "main"]
     sources = dict.fromkeys([*mains[:: -(-len(mains) // _MOST_SNAPSHOTS)], best])
@@ -53,21 +54,28 @@ def levels(
     agents = {
         f"{best} {t}": agents[best].at_temperature(t) for t in _TEMPERATURES[::-1] if t > agents[best].temperature
     } | agents
-    destination = empty_folder(Path(out).expanduser())
-    with courts_for(loaded) as courts:
+    paths: list[Path] = []
+
+    def stopped() -> stopping.Stopped:
+        kept = f"The levels are in {destination}, weakest first. Their last games were not played, so they are unrated."
+        return stopping.Stopped(kept if paths else f"The levels had not been chosen yet. {stopping.NOTHING_KEPT}")
+
+    with stopping.on_stop(stopped), courts_for(loaded) as courts:
         tournament = Tournament(courts, random, state.recipe.rollout.cutoff_seconds)
         chosen = _choose(tournament, agents, best, count, games)
+        with stopping.deferred(), filling(destination):
+            for level, name in enumerate(chosen, 1):
+                paths.append(destination / f"level-{level:0{len(str(count))}}")
+                save_agent(agents[name], loaded, paths[-1])
         results, players = Payoffs(), [Player(name, agents[name], limits=loaded.spec.limits) for name in chosen]
         tournament.fill(results, [pair for gap in (1, 2) for pair in zip(players[gap:], players, strict=False)], games)
     standings, rows = Standings(chosen, results, chosen[0]), []
     for level, (name, elo, margin) in enumerate(
         zip(chosen, *(part.tolist() for part in standings.ratings), strict=True)
     ):
-        path = destination / f"level-{level + 1:0{len(str(count))}}"
-        save_agent(agents[name], loaded, path)
         rows.append(
             {
-                "agent": str(path),
+                "agent": str(paths[level]),
                 "source": name.split()[0],
                 "temperature": agents[name].temperature,
                 "rating": elo,

@@ -3,21 +3,23 @@
 import functools
 import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sparring.core import stopping
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
+from sparring.core.outputs import check_writable
 from sparring.core.protocol import Game
-from sparring.play.contest import Contest, Fixture, Result, paired_fixtures, play_contest
-from sparring.runs.players import find_players, load_game_for
+from sparring.play.contest import Contest, Fixture, OutOfTime, Result, paired_fixtures, play_contest
+from sparring.runs.players import find_players, load_game_for, weak_champions
 from sparring.runs.recipe_files import flatten, read_recipe_file
-from sparring.runs.recordings import save_recordings, writable_folder
+from sparring.runs.recordings import save_recordings
 from sparring.runs.tournament import score_of
 from sparring.runtime.games import share_game
 from sparring.runtime.group import Group
@@ -65,35 +67,79 @@ def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -
 
 
 def _play_batch(game: Game, batch: tuple[list[Fixture], np.random.Generator], **options: Any) -> Contest:
-    with one_thread_each():
-        return play_contest(game, *batch, **options)
+    """When asked to stop, it gives the games that have ended."""
+    ended: list[Result] = []
+
+    def on_step() -> None:
+        if stopping.is_requested():
+            raise OutOfTime
+
+    try:
+        with one_thread_each():
+            return play_contest(game, *batch, on_result=ended.append, on_step=on_step, **options)
+    except OutOfTime:
+        return Contest(ended, [])
 
 
-def _contests(
-    game: Game,
-    fixtures: list[Fixture],
-    random: np.random.Generator,
-    play: Callable[..., Contest],
-    on_game: Callable[[], None],
-) -> Iterator[Contest]:
-    """The first batch shows whether the rest are worth starting workers for. The results are the same either way."""
-    parts = [fixtures[start : start + _GAMES_PER_FILE] for start in range(0, len(fixtures), _GAMES_PER_FILE)]
-    batches = list(zip(parts, [random, *random.spawn(len(parts) - 1)], strict=True))
-    can_share = not game.steppers and all(player.travels for player in fixtures[0].seating)
-    while batches:
-        began = time.monotonic()
-        contest = play(game, batches.pop(0), on_result=lambda _: on_game())
-        is_worth_it = len(batches) > 1 and (time.monotonic() - began) * len(batches) > _SECONDS_WORTH_SHARING
-        yield contest
-        if can_share and is_worth_it:
-            with Group(place(Compute(device="cpu")).at_most(len(batches))) as group:
-                games = share_game(group, game)
-                while batches:
-                    for contest in games.map(play, batches[: group.count]):
-                        batches.pop(0)
+class _Series:
+    """All the games of a match, in batches. Each is recorded as soon as it is over."""
+
+    def __init__(self, game: Game, folder: Path | None, slips: float, on_game: Callable[[], None]) -> None:
+        self._game, self._folder, self._on_game = game, folder, on_game
+        self._options: dict[str, Any] = {"record": folder is not None, "slips": slips}
+        self._ended: list[Result] = []  # In the batch that is being played here.
+        self.results: list[Result] = []
+        self.recordings: list[str] = []
+        self.warnings: list[str] = []
+
+    def play(self, fixtures: list[Fixture], random: np.random.Generator) -> None:
+        """The first batch shows whether the rest are worth starting workers for. Either way, results are the same."""
+        parts = [fixtures[start : start + _GAMES_PER_FILE] for start in range(0, len(fixtures), _GAMES_PER_FILE)]
+        batches = list(zip(parts, [random, *random.spawn(len(parts) - 1)], strict=True))
+        can_share = not self._game.steppers and all(player.travels for player in fixtures[0].seating)
+        while batches:
+            began = time.monotonic()
+            with one_thread_each():
+                self._keep(play_contest(self._game, *batches.pop(0), on_result=self._note, **self._options))
+            if can_share and len(batches) > 1 and (time.monotonic() - began) * len(batches) > _SECONDS_WORTH_SHARING:
+                return self._share(batches)
+
+    def _share(self, batches: list[tuple[list[Fixture], np.random.Generator]]) -> None:
+        with Group(place(Compute(device="cpu")).at_most(len(batches))) as group:
+            games, play = share_game(group, self._game), functools.partial(_play_batch, **self._options)
+            for first in range(0, len(batches), group.count):
+                with stopping.deferred(group.ask_to_stop):
+                    for contest in games.map(play, batches[first : first + group.count]):
+                        self._keep(contest)
                         for _ in contest.results:
-                            on_game()
-                        yield contest
+                            self._on_game()
+
+    def _note(self, result: Result) -> None:
+        self._ended.append(result)
+        self._on_game()
+
+    def _keep(self, contest: Contest) -> None:
+        with stopping.deferred():
+            if self._folder and contest.results:
+                self.recordings += save_recordings(self._game, contest.results, self._folder)
+            self.results += [result._replace(moves=None) for result in contest.results]
+            self.warnings += contest.warnings
+            self._ended = []
+
+    def stopped(self) -> stopping.Stopped:
+        self._keep(Contest(self._ended, []))
+        if not self.results:
+            return stopping.Stopped(f"No game had ended. {stopping.NOTHING_KEPT}")
+        counts = "{} wins, {} draws and {} losses".format(*_outcomes(self.results))
+        kept = f"They are recorded in {self._folder}. " * bool(self._folder)
+        bias = "Short games end first, so that is not a fair score."
+        return stopping.Stopped(f"{len(self.results):,} games had ended, in {counts}. {kept}{bias}")
+
+
+def _outcomes(results: list[Result]) -> tuple[int, int, int]:
+    """Wins, draws and losses."""
+    scores = np.array([result.score for result in results])
+    return int((scores > 0.5).sum()), int((scores == 0.5).sum()), int((scores < 0.5).sum())
 
 
 def match(
@@ -121,37 +167,32 @@ def match(
     if not 0 <= slips <= 1:
         raise SparringError(f"The share of slips must be from 0 to 1, not {slips}.")
     random = seeded(seed)
-    given = None if limits is None else read_limits(limits)
-    loaded = load_game_for(game, [str(a), str(b)], game_layers(recipe, settings), given)
-    first, second = find_players(loaded, [str(a), str(b)], given, coach)
-    fixtures = paired_fixtures(first, second, games, random)
-    folder = None if record is None else writable_folder(Path(record).expanduser())
-    results: list[Result] = []
-    recordings, warnings = [], []
-    play = functools.partial(_play_batch, record=folder is not None, slips=slips)
-    for contest in _contests(loaded, fixtures, random, play, on_game or (lambda: None)):
-        if folder:
-            recordings += save_recordings(loaded, contest.results, folder)
-        results += [result._replace(moves=None) for result in contest.results]
-        warnings += contest.warnings
-    for warning in warnings:
+    folder = None if record is None else check_writable(Path(record).expanduser())
+    given, names = None if limits is None else read_limits(limits), [str(a), str(b)]
+    loaded = load_game_for(game, names, game_layers(recipe, settings), given)
+    first, second = find_players(loaded, names, given, coach)
+    series = _Series(loaded, folder, slips, on_game or (lambda: None))
+    with stopping.on_stop(series.stopped):
+        series.play(paired_fixtures(first, second, games, random), random)
+    for warning in series.warnings:
         _log.warning("%s", warning)
-    scores, summary = np.array([result.score for result in results]), score_of(loaded, results)
+    results = series.results
+    summary, (wins, draws, losses) = score_of(loaded, results), _outcomes(results)
     counts = np.mean([result.counts for result in results], axis=0, dtype=float).tolist()
     return MatchReport(
         game=loaded.spec.name,
         a=str(a),
         b=str(b),
         games=games,
-        wins=int((scores > 0.5).sum()),
-        draws=int((scores == 0.5).sum()),
-        losses=int((scores < 0.5).sum()),
+        wins=wins,
+        draws=draws,
+        losses=losses,
         score=summary.score,
         interval=summary.interval,
         payoff=(2 * summary.score - 1) * loaded.spec.payoff_range,
         distinct=len({result.fingerprint for result in results}) if any(r.fingerprint for r in results) else None,
         game_seconds=float(np.mean([result.seconds for result in results])),
         events={side: dict(zip(loaded.spec.events, row, strict=True)) for side, row in zip("ab", counts, strict=True)},
-        recordings=recordings,
-        warnings=warnings,
+        recordings=series.recordings,
+        warnings=weak_champions(loaded, names) + series.warnings,
     )

@@ -13,12 +13,13 @@ from sparring.agents.agent import Agent, Instructed, agent_in
 from sparring.agents.coaching import parse_coach
 from sparring.agents.files import CARD_FILE
 from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
-from sparring.agents.storage import AgentCard, find_champion, load_agent, read_card
+from sparring.agents.storage import COLDEST, HOTTEST, AgentCard, find_champion, load_agent, read_card
 from sparring.core import bots
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.limits import Limits, read_limits
 from sparring.core.names import split_parameters
+from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
 from sparring.games.registry import load_game
 from sparring.league.selection import best_snapshot
@@ -41,7 +42,9 @@ def load_game_for(
     if isinstance(game, str) and game.strip().lower().startswith("pettingzoo:"):
         for card in filter(None, map(card_of, reversed(players))):
             # A range that was measured on another variant says nothing of this one.
-            left_out = {"workers"} if card.game == game.strip() else {"workers", "payoff_range"}
+            left_out = (
+                {"workers"} if public_name(card.game) == public_name(game.strip()) else {"workers", "payoff_range"}
+            )
             trained = card.settings.model_dump(exclude=left_out)
     loaded = load_game(game, game_settings([flatten(trained, "game."), *layers]))
     return under_limits(loaded, limits_for(loaded, players, limits))
@@ -78,6 +81,12 @@ def _champion(game: Game, name: str, limits: Limits | None) -> Path:
     return find_champion(game.spec, read_limits(trained_under) if trained_under else limits)
 
 
+def weak_champions(game: Game, names: Sequence[str]) -> list[str]:
+    if not (game.champions_weakness and any(map(_is_champion, names))):
+        return []
+    return [f"The champion is weak on {game.spec.name}. {game.champions_weakness} Train an agent for it instead."]
+
+
 def _binding(folder: Path, given: Limits | None) -> Limits | None:
     own = read_card(folder).limits
     return own if given is None or (given.is_empty and own is None) else given
@@ -101,6 +110,8 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
     if _is_champion(name):
         folder = _champion(game, name, limits)
         policy = _instructed(load_agent(folder, game.spec), name, _champions_parameters(name)[1], coach)
+        for warning in weak_champions(game, [name]):
+            _log.warning("%s", warning)
         return Player(name, policy, limits=_binding(folder, limits))
     if game.has_player(name):
         return Player(name)
@@ -148,7 +159,7 @@ def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:
 
 def _open(game: Game, name: str, folder: Path, parameters: dict[str, str], coach: Mapping[str, float]) -> Policy:
     agent = load_agent(folder, game.spec)
-    if (card := read_card(folder)).variant != game.spec.variant:
+    if public_name((card := read_card(folder)).variant) != public_name(game.spec.variant):
         _log.warning("%s was trained on %s, and is now playing %s.", name, card.game, game.spec.name)
     return _instructed(agent, name, parameters, coach)
 
@@ -159,7 +170,7 @@ def _instructed(agent: Agent, name: str, parameters: dict[str, str], coach: Mapp
     if strays := sorted(set(parameters) - {*_PARAMETERS, *events}):
         raise SparringError(f"{name} has no parameter {strays[0]!r}. It has: {', '.join([*_PARAMETERS, *events])}.")
     if "temperature" in parameters:
-        agent = agent.at_temperature(_number(parameters, "temperature", 0.0, 1e6) or 1e-3)
+        agent = agent.at_temperature(max(_number(parameters, "temperature", 0.0, HOTTEST), COLDEST))
     if "rating" in parameters:
         if not (levels := agent.architecture.ratings):
             raise SparringError(f"{name} learned from no demos with differing ratings, so it cannot play at one.")

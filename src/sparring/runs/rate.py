@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from sparring.agents.storage import load_agent, read_card
+from sparring.core import stopping
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
+from sparring.core.outputs import check_writable
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
@@ -72,8 +74,12 @@ def rate(
     if games is not None:
         check_count("number of games", games, 1, MAX_GAMES)
     if games is not None or (not league.results.records and len(league.frozen()) > 1):
-        loaded = game_of(state, game)
-        with folder.locked(), courts_for(loaded) as courts:
+        check_writable(folder.path)
+        loaded, kept = (
+            game_of(state, game),
+            f"The games so far are stored in {folder.path}. The same command plays the rest.",
+        )
+        with stopping.on_stop(lambda: stopping.Stopped(kept)), folder.locked(), courts_for(loaded) as courts:
             state, league = folder.read_league()
             names = [member.name for member in panel(league)]
             # The same seed must not give the same games again.
@@ -84,7 +90,8 @@ def rate(
                     league.results, round_robin(players_of(folder, loaded, names)), games or _GAMES_BETWEEN_RUNS
                 )
             finally:
-                folder.save(state)
+                with stopping.deferred():
+                    folder.save(state)
     standings, relative = Standings.of(league), None
     if against is not None:
         other = RunFolder(Path(against).expanduser())

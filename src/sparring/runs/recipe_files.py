@@ -20,6 +20,8 @@ from sparring.runs.recipe import Recipe
 Kind = TypeVar("Kind", bound=Settings)
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BYTES = 1 << 20
+# Not in the models, which must go on reading runs that were stored with more.
+_MOST = {"budget.minutes": 10**9, "budget.steps": 10**15}
 _WEIGHTS, _MEMBERS = "reward.weights.", "reward.members."
 
 
@@ -29,6 +31,10 @@ def read_recipe_file(name: str) -> dict[str, Any]:
     if not path.is_file():
         raise SparringError(f"Unknown recipe {name!r}. Use {', '.join(built_in)} or the path of a TOML file.")
     return read_toml(path, _MAX_BYTES)
+
+
+def is_built_in(layer: Mapping[str, Any]) -> bool:
+    return any(layer == read_recipe_file(path.stem) for path in _BUILT_IN.glob("*.toml"))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -103,9 +109,13 @@ def resolve(kind: type[Kind], layers: Iterable[Mapping[str, Any]], events: Seque
             table = table.setdefault(part, {})
         table[last] = value
     try:
-        return kind.model_validate(tables)
+        resolved = kind.model_validate(tables)
     except ValidationError as error:
         raise SparringError(f"Bad recipe setting {first_problem(error)}.") from error
+    for key, most in _MOST.items():
+        if (settings.get(tuple(key.split("."))) or 0) > most:
+            raise SparringError(f"Bad recipe setting {key}: it can be at most {most:,}.")
+    return resolved
 
 
 def _as_meant(value: Any, default: Any) -> Any:

@@ -1,36 +1,20 @@
 """Save played games in a folder of recordings."""
 
+import functools
 import hashlib
 import itertools
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
+from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
 from sparring.core.recording import MAX_UNPACKED_BYTES, SUFFIX, GameSummary, Recording, write_recording
 from sparring.core.seeded_records import move_columns
 from sparring.play.contest import Result
 
 _BYTES_PER_FILE = MAX_UNPACKED_BYTES // 4
-
-
-def writable_folder(folder: Path) -> Path:
-    """Fail now, rather than after the games have been played."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise SparringError(f"Cannot write to the folder {folder}: {error.strerror}.") from error
-    return folder
-
-
-def empty_folder(folder: Path) -> Path:
-    if folder.exists() and (not folder.is_dir() or any(path.name != ".DS_Store" for path in folder.iterdir())):
-        raise SparringError(f"{folder} is in use. Choose a new or empty folder for --out.")
-    return writable_folder(folder)
 
 
 def save_recordings(game: Game, results: list[Result], folder: Path) -> list[str]:
@@ -40,15 +24,25 @@ def save_recordings(game: Game, results: list[Result], folder: Path) -> list[str
     return [str(_save(game, [result for _, result in part], folder)) for _, part in parts]
 
 
+@functools.lru_cache(maxsize=16)
+def _public_names(first: str, second: str) -> tuple[str, str]:
+    """Two players that differ only in their folders are numbered, or imitation would take them for one."""
+    one, other = public_name(first), public_name(second)
+    if one == other and first != second:
+        return (f"{one} 1", f"{other} 2") if first < second else (f"{one} 2", f"{other} 1")
+    return one, other
+
+
 def _save(game: Game, results: list[Result], folder: Path) -> Path:
     moves = [result.moves for result in results if result.moves is not None]
     summaries = [
         GameSummary(
-            players=(result.fixture.seating[0].name, result.fixture.seating[1].name),
+            players=_public_names(*(player.name for player in result.fixture.seating)),
             payoff=result.payoff,
             seconds=result.seconds,
             cut_off=result.cut_off,
             moves=len(table),
+            left_by=result.fixture.side if result.is_abandoned else None,
         )
         for result, table in zip(results, moves, strict=True)
     ]
@@ -59,12 +53,16 @@ def _save(game: Game, results: list[Result], folder: Path) -> Path:
     names = (results[0].fixture.player.name, results[0].fixture.opponent.name)
     labels = ("".join(c if c.isalnum() else "_" for c in Path(name).name[-30:]) for name in names)
     path = folder / f"{'-'.join(labels)}-{digest.hexdigest()[:12]}{SUFFIX}"
+    folder.mkdir(parents=True, exist_ok=True)
     if game.spec.name == "chess":
         from sparring.chess.transcripts import transcript
 
         played = zip(summaries, moves, strict=True)
         games = (transcript(s.players, table[:, 0].tolist(), None if s.cut_off else s.payoff) for s, table in played)
-        write_whole(path := path.with_suffix(".pgn"), map(str.encode, games))
+        if not (path := path.with_suffix(".pgn")).exists():  # People add their notes to these.
+            write_whole(path, map(str.encode, games))
         return path
-    write_recording(Recording(game.spec.name, game.setup, list(move_columns(game.spec)), summaries, moves), path)
+    write_recording(
+        Recording(public_name(game.spec.name), game.setup, list(move_columns(game.spec)), summaries, moves), path
+    )
     return path

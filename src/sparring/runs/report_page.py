@@ -3,18 +3,32 @@
 import matplotlib
 
 from sparring.core.limits import name_of
+from sparring.core.privacy import public_name
 from sparring.league.roster import League
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
 from sparring.runs import report_plots as plots
 from sparring.runs.recipe_files import flatten
-from sparring.runs.run_folder import RunState
+from sparring.runs.run_folder import Milestone, RunState
+from sparring.runs.verdict import verdict_of
 from sparring.web.pages import PAGES, STYLE
 
 _MOST_BARS = 24
 
 
+def _as_shared(state: RunState) -> RunState:
+    """Names without their folders."""
+
+    def shared(milestone: Milestone) -> Milestone:
+        return milestone.model_copy(update={"scores": {public_name(k): v for k, v in milestone.scores.items()}})
+
+    changes: dict[str, object] = {"game": public_name(state.game), "history": list(map(shared, state.history))}
+    changes |= {"matching": {public_name(style): found for style, found in state.matching.items()}}
+    return state.model_copy(update=changes | {"final": state.final and shared(state.final)})
+
+
 def render_report(title: str, state: RunState, league: League) -> str:
+    state = _as_shared(state)
     standings, agent = Standings.of(league), best_snapshot(league, state.recipe.league)
     shown, is_rated = [league.members[name] for name in standings.names], bool(standings.games.any())
     is_exact = bool(state.history) and state.history[0].exploitability is not None
@@ -35,8 +49,9 @@ def render_report(title: str, state: RunState, league: League) -> str:
     lineage = [snapshot.name for snapshot in league.snapshots_of(league.members[agent.learner or ""])]
     nash = standings.nash() if is_rated else {}
     return PAGES.get_template("run_report.html").render(
-        title=title,
+        title=public_name(title),
         state=state,
+        verdict=state.final and verdict_of(state),
         limits=name_of(state.limits),
         agent=agent.name,
         figures=figures,
@@ -45,5 +60,9 @@ def render_report(title: str, state: RunState, league: League) -> str:
         nash=nash,
         forgetting=standings.forgetting(lineage) if is_rated else {},
         exploiters=[member for member in shown if member.role.endswith("exploiter")],
-        recipe=flatten(state.recipe.model_dump()),
+        recipe={
+            key: public_name(str(value))
+            for key, value in flatten(state.recipe.model_dump()).items()
+            if value is not None
+        },
     )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from sparring.agents.architecture import Architecture
 from sparring.agents.files import CARD_FILE
@@ -26,6 +26,15 @@ class Milestone(BaseModel):
     seconds: float
     scores: dict[str, Score]
     exploitability: float | None  # Exact, in the game's own units.
+
+    @property
+    def beats_random(self) -> bool:
+        return "random" in self.scores and self.scores["random"].interval[0] > 0.5
+
+
+class Choice(BaseModel):
+    passed_over: str | None = None  # The snapshot that `league.choose` preferred, if another measured better.
+    against_start: Score | None = None  # The agent's score against the first snapshot.
 
 
 class RunState(Checkpointed):
@@ -54,12 +63,21 @@ class RunState(Checkpointed):
     league: League | None = None  # None until imitation is over.
     league_began: float = 0.0  # In the unit of the budget.
     finished_at: int | None = None  # The steps at which the run's agent was last chosen.
+    choice: Choice | None = None  # How the run's agent was checked, when training last ended.
+
+    @field_validator("league")
+    @classmethod
+    def _has_begun(cls, league: League | None) -> League | None:
+        if league:
+            league.check()
+        return league
 
 
 class RunFolder(CheckpointFolder[RunState]):
     def __init__(self, path: Path) -> None:
         super().__init__(path, RunState)
         self.tensorboard, self.report = path / "tensorboard", path / "report.html"
+        self.marks = path / "observation.safetensors"
 
     def exists(self) -> bool:
         """A chess model's folder has a run.json too, but is an agent."""
@@ -67,6 +85,9 @@ class RunFolder(CheckpointFolder[RunState]):
 
     def _agents_of(self, state: RunState) -> set[str]:
         return {member.name for member in state.league.frozen()} if state.league else set()
+
+    def _own_files(self) -> list[Path]:
+        return [*super()._own_files(), self.tensorboard, self.report, self.path / "agents", self.marks]
 
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name

@@ -13,6 +13,7 @@ from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import are_alike, read_limits
 from sparring.core.names import parse_game_name
+from sparring.core.outputs import check_writable
 from sparring.core.protocol import Game
 from sparring.core.recording import SUFFIX, read_recording
 from sparring.games.microrts.game import MicroRTS
@@ -23,7 +24,7 @@ from sparring.play.table import Player
 from sparring.runs.match import check_count, game_layers
 from sparring.runs.person_rating import LeagueScale
 from sparring.runs.players import CHAMPION, find_players, load_game_for
-from sparring.runs.recordings import save_recordings, writable_folder
+from sparring.runs.recordings import save_recordings
 from sparring.runs.run_folder import RunFolder
 from sparring.web.server import LocalServer
 from sparring.web.sittings import RealTimeSitting, RecordedSitting, Reply, Request, Sitting, TurnSitting
@@ -131,9 +132,8 @@ class _LiveHost(_Host):
         self._game, self._on_saved, self._random = game, on_saved, seeded(seed)
         self._is_watched, self._first = isinstance(first, Player), first if isinstance(first, Player) else Player(first)
         self._scale, self._opponent = _league_of(opponent)
-        self._folder = folder
+        self._folder = check_writable(folder)
         super().__init__()
-        writable_folder(folder)
 
     def _begin(self) -> Sitting:
         first, opponent = (player.drawn(1, self._random)[0] for player in (self._first, self._opponent))
@@ -147,7 +147,7 @@ class _LiveHost(_Host):
         return TurnSitting(self._game, fixture, self._random)
 
     def _keep(self, result: Result) -> Reply:
-        (path,) = save_recordings(self._game, [result], writable_folder(self._folder))
+        (path,) = save_recordings(self._game, [result], self._folder)
         news: Reply = {"saved": path, "rating": None}
         if self._scale and not self._is_watched and path.endswith(SUFFIX):
             news["rating"] = self._scale.rate(self._first.name, self._folder)

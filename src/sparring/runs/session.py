@@ -9,13 +9,15 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent
+from sparring.core import stopping
+from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
 from sparring.play.table import Player
 from sparring.runs.awake import awake_seconds
+from sparring.runs.budget import Meter
 from sparring.runs.checkpoints import Tensors
 from sparring.runs.curves import Curves
 from sparring.runs.run_folder import RunFolder, RunState
-from sparring.runs.stopping import SECONDS_BETWEEN_SAVES, StopRequests
 from sparring.runs.tournament import Deadline, open_courts
 from sparring.runtime.group import Replicas
 
@@ -63,20 +65,18 @@ class Session:
         self.opponents = opponents  # The recipe's, which are only measured against.
         self.saved = folder.load_tensors(state)
         self._curves, self._on_progress = Curves(folder.tensorboard, state.steps + 1), on_progress
-        self._stops = StopRequests()
-        self._saved_at, self._started = state.seconds, (state.seconds, state.steps)
-        self._ticked = self._announced = 0.0
+        self.meter = Meter(state, self.recipe.budget)
+        self._started, self._announced = (state.seconds, state.steps), 0.0
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
-        self._ticked = awake_seconds()
-        with self._stops.deferred():
+        self.meter.start()
+        with stopping.deferred():
             yield
 
-    @contextlib.contextmanager
-    def closing(self) -> Iterator[Deadline | None]:
-        """For the measurements after the budget, on a run that is saved: a request to stop takes effect at once."""
+    def closing(self) -> Deadline | None:
+        """For the measurements after the budget."""
         seconds = closing_seconds(self.budget, self.spent)
 
         def tick() -> None:
@@ -84,9 +84,8 @@ class Session:
                 self.announce("measuring", deadline.seconds_left)
 
         deadline = self.deadline(seconds, tick)
-        with self._stops.deferred(), self._stops.immediate():
-            self.announce("measuring", seconds if deadline else 0)
-            yield deadline
+        self.announce("measuring", seconds if deadline else 0)
+        return deadline
 
     def deadline(self, seconds: float, on_tick: Callable[[], None] | None = None) -> Deadline | None:
         """A budget in steps has none, so that one seed gives one run."""
@@ -95,18 +94,12 @@ class Session:
         return None if self.recipe.budget.steps else Deadline(awake_seconds() + seconds, pace, on_tick)
 
     @property
-    def seconds_left(self) -> float:
-        """Of a budget in minutes."""
-        return self.budget - self.spent - (awake_seconds() - self._ticked)
-
-    @property
     def budget(self) -> float:
-        """In steps if the recipe gives them, else in seconds."""
-        return self.recipe.budget.steps or 60 * self.recipe.budget.minutes
+        return self.meter.total
 
     @property
     def spent(self) -> float:
-        return self.state.steps if self.recipe.budget.steps else self.state.seconds
+        return self.meter.spent
 
     def _load(self, name: str) -> Agent:
         return load_agent(self.folder.agent_folder(name), self.game.spec)
@@ -118,7 +111,7 @@ class Session:
         return Player(name, self.frozen_agent(name), limits=None if is_free else self.game.spec.limits)
 
     def log(self, group: str, figures: Mapping[str, float]) -> None:
-        self._curves.add({f"{group}/{name}": float(figure) for name, figure in figures.items()}, self.state.steps)
+        self._curves.add({f"{group}/{public_name(name)}": float(x) for name, x in figures.items()}, self.state.steps)
 
     def announce(self, phase: str, seconds_left: float | None = None) -> None:
         state, self._announced = self.state, awake_seconds()
@@ -135,17 +128,9 @@ class Session:
 
     def advance(self, phase: str, steps: int, tensors: Callable[[], Tensors]) -> None:
         """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
-        state, now = self.state, awake_seconds()
-        state.seconds += now - self._ticked
-        state.steps += steps
-        self._ticked = now
+        self.meter.count(steps)
         self.announce(phase)
-        stopping = self._stops.pending
-        if stopping or state.seconds - self._saved_at >= SECONDS_BETWEEN_SAVES:
-            self.save(tensors())
-        if stopping:
-            raise KeyboardInterrupt
+        self.meter.checkpoint(lambda: self.save(tensors()))
 
     def save(self, tensors: Tensors | None) -> None:
         self.folder.save(self.state, tensors)
-        self._saved_at = self.state.seconds

@@ -6,10 +6,11 @@ from typing import Any
 
 from sparring.core.protocol import GameSpec
 from sparring.runs.recipe import Recipe
-from sparring.runtime.placement import WORKER_BYTES, Placement, cores_for, place
+from sparring.runtime.placement import WORKER_BYTES, Placement, check_memory, cores_for, place
 
 WORKERS_PER_GPU = 4  # What one counts as, for sizes.
 _MOST_SCALE = 64
+_NETWORKS_IN_A_LONG_RUN = 100  # That a worker holds, counting each form of each opponent.
 _FEWEST_UPDATES = 200  # In a budget of steps. With fewer, larger updates would learn less.
 _RATE_EXPONENT, _MOST_RATE = 1 / 3, 2.5
 
@@ -24,7 +25,8 @@ _LEAST_SECONDS_TO_SHARE = 3.0  # Starting a worker takes about this long.
 def _weights(spec: GameSpec, recipe: Recipe) -> int:
     network = recipe.network
     layers = sum(a * b for a, b in itertools.pairwise((spec.observation_size, *network.hidden, spec.actions)))
-    return layers + network.lstm * (5 * network.hidden[-1] + 4 * network.lstm)
+    attention = 8 * network.attention * network.entity_width**2 if spec.entities else 0
+    return layers + attention + network.lstm * (5 * network.hidden[-1] + 4 * network.lstm)
 
 
 def _network_seconds(spec: GameSpec, recipe: Recipe) -> float:
@@ -35,13 +37,30 @@ def _decision_seconds(spec: GameSpec, recipe: Recipe) -> float:
     return _BOOKKEEPING + spec.decision_cost + _network_seconds(spec, recipe)
 
 
-def _bytes_each(spec: GameSpec, recipe: Recipe) -> int:
-    """A worker holds a rollout for each learner, and some dozens of networks."""
-    league = recipe.league
+def _needs(spec: GameSpec, recipe: Recipe, networks_kept: int) -> dict[str, int]:
+    """Rough bytes, by the settings that decide them. Each learner has a rollout, and its network ten times over."""
+    league, network = recipe.league, recipe.network
     learners = league.main_agents + league.main_exploiters + league.league_exploiters
-    row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 8 * recipe.network.lstm
-    rollouts = learners * row * recipe.rollout.decisions
-    return WORKER_BYTES + rollouts + 4 * _weights(spec, recipe) * (100 + 10 * learners)
+    row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 8 * network.lstm
+    batch = min(recipe.learner.batch, recipe.rollout.decisions)
+    return {
+        "network.hidden" + " and network.lstm" * bool(network.lstm): (
+            4 * _weights(spec, recipe) * (networks_kept + 10 * learners)
+        ),
+        "rollout.decisions": learners * row * recipe.rollout.decisions,
+        "rollout.matches": learners * row * spec.seats * recipe.rollout.matches * 4,
+        "learner.batch": 12 * batch * (sum(network.hidden) + 8 * network.lstm + spec.actions),
+    }
+
+
+def _bytes_each(spec: GameSpec, recipe: Recipe) -> int:
+    return WORKER_BYTES + sum(_needs(spec, recipe, _NETWORKS_IN_A_LONG_RUN).values())
+
+
+def check_fits(spec: GameSpec, recipe: Recipe) -> None:
+    """Refuse a run that even one worker has no room for, before it takes any."""
+    needs = _needs(spec, recipe, 2 * min(recipe.league.snapshots, 16))
+    check_memory(sum(needs.values()), max(needs, key=needs.__getitem__))
 
 
 def placement_for(spec: GameSpec, recipe: Recipe, *, is_sized: bool = False) -> Placement:

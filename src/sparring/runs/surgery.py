@@ -10,12 +10,12 @@ from sparring.agents.files import CARD_FILE, weights_in
 from sparring.agents.storage import new_agent, read_card, save_agent
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
+from sparring.core.outputs import check_empty, filling
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
 from sparring.runs.grafts import Graft, old_places, save_marks
 from sparring.runs.recipe_files import resolve_recipe
-from sparring.runs.recordings import empty_folder
 from sparring.runs.run_folder import RunFolder
 
 
@@ -36,7 +36,8 @@ def surgery(
     """
     source = RunFolder(Path(run).expanduser())
     source.read_league()
-    with source.locked():
+    target = RunFolder(check_empty(out))
+    with source.locked(), filling(target.path):
         state, _ = source.read_league()
         if game is None:
             require_trust(state.game, "--game")
@@ -50,7 +51,6 @@ def surgery(
         resolve_recipe(spec, [state.recipe.model_dump()])  # The events that it rewards must still be there.
         graft = Graft(loaded, old_places(loaded, source.path, added))
         tensors = {name: graft.state(own, shape) for name, own in source.load_tensors(state).items()}
-        target = RunFolder(empty_folder(Path(out).expanduser()))
         folders = sorted(path.parent for path in source.agent_folder("").glob(f"*/{CARD_FILE}"))
         for folder in folders:
             card = read_card(folder)
@@ -59,9 +59,9 @@ def surgery(
             save_agent(agent, loaded, target.agent_folder(folder.name), is_free=card.limits is None)
         if source.tensorboard.exists():
             shutil.copytree(source.tensorboard, target.tensorboard)
-    state.game, state.variant, state.architecture = spec.name, spec.variant, agent.architecture
-    save_marks(loaded, target.path)
-    target.save(state, tensors)
+        state.game, state.variant, state.architecture = spec.name, spec.variant, agent.architecture
+        save_marks(loaded, target.path)
+        target.save(state, tensors)
     trust(spec.name)
     new = np.setdiff1d(np.arange(spec.observation_size), graft.places)
     return SurgeryReport(spec.name, str(target.path), new.tolist(), len(folders))

@@ -24,7 +24,7 @@ from sparring.runtime.group import Group, Replicas
 from sparring.runtime.placement import place
 from sparring.runtime.settings import Compute
 
-_GAMES_AT_ONCE = 20_000
+_GAMES_AT_ONCE, _SLOW_GAMES_AT_ONCE = 2048, 64  # For each worker. A stop loses at most these.
 _FIRST_LEGS = 2  # For each worker, to find out how long a game takes.
 _CAUTION = 0.6  # A wave is planned to take this share of the time that is left.
 _UNCOUNTED = np.zeros((2, 0))  # Tournaments need no events, so the workers send none.
@@ -192,10 +192,12 @@ class Tournament:
         def lacking(pair: Pair) -> int:
             return 2 * -(-(games - int(results.record(pair[0].name, pair[1].name).games)) // 2)
 
+        room = (_SLOW_GAMES_AT_ONCE if self.game.spec.decision_cost else _GAMES_AT_ONCE) * self._courts.group.count
         for count, group in [(n, list(alike)) for n, alike in itertools.groupby(sorted(short, key=lacking), lacking)]:
-            at_once = len(group) if self._deadline else max(1, _GAMES_AT_ONCE // count)
-            for some in (group[first : first + at_once] for first in range(0, len(group), at_once)):
-                for (player, opponent), played in zip(some, self.play(some, count), strict=True):
+            at_once = len(group) if self._deadline else max(1, room // count)
+            for first, done in itertools.product(range(0, len(group), at_once), range(0, count, room)):
+                some = group[first : first + at_once]
+                for (player, opponent), played in zip(some, self.play(some, min(room, count - done)), strict=True):
                     if played:
                         results.add(player.name, opponent.name, tally_of(played))
 

@@ -54,6 +54,9 @@ class Group:
         """Now and later."""
         return self.count == 1 and self.placement.cores == 1 and self._nodes is None
 
+    def ask_to_stop(self) -> None:
+        self._machine.ask_to_stop()
+
     def spread_over(self, nodes: "Nodes") -> None:
         """From now on, use these other machines too, as they come and go."""
         self._nodes = nodes

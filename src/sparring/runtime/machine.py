@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sparring.core.errors import SparringError
+from sparring.core.files import remove
 from sparring.runtime.messages import pack, unpack
-from sparring.runtime.processes import Child, remove
+from sparring.runtime.processes import Child
 from sparring.runtime.shared_memory import SharedMemory, new_block
 from sparring.runtime.worker import Command, NodeLost, Worker
 
@@ -37,6 +38,10 @@ class Machine(Worker):
         self.replicas.clear()
         if self._block:
             remove(self._block)
+
+    def ask_to_stop(self) -> None:
+        for child in self._children:
+            child.ask_to_stop()
 
     def run(self, command: Command, message: bytes | bytearray | None = None) -> Any:
         """Have every worker here carry out a command. `message` is the command, if it has been packed already."""

@@ -4,7 +4,7 @@ import sys
 from typing import NamedTuple, Self
 
 from sparring.core.errors import SparringError
-from sparring.runtime.resources import usable_cores, usable_memory
+from sparring.runtime.resources import address_space, usable_cores, usable_memory
 from sparring.runtime.settings import Compute
 
 WORKER_BYTES = 600 << 20  # With torch, compiled games and the default network.
@@ -21,6 +21,15 @@ class Placement(NamedTuple):
 
     def at_most(self, workers: int) -> Self:
         return self._replace(devices=self.devices[: max(1, workers)])
+
+
+def check_memory(needed: int, setting: str) -> None:
+    """`needed` is in bytes, for one worker, and `setting` is what accounts for most of them."""
+    if needed > (room := min(usable_memory(), address_space())):
+        raise SparringError(
+            f"These settings need about {needed / 1e9:,.1f} GB of memory, and there are {room / 1e9:,.1f}. "
+            f"Lower {setting}."
+        )
 
 
 def cores_for(settings: Compute, bytes_each: int = WORKER_BYTES) -> int:

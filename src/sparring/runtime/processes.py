@@ -13,18 +13,13 @@ import subprocess
 import sys
 import threading
 import traceback
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
+from sparring.core import stopping
+
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-
-
-def remove(path: Path) -> None:
-    """Of a file that processes share. Whoever has mapped it keeps it. Windows refuses until they have let go."""
-    with contextlib.suppress(OSError):
-        path.unlink()
 
 
 class Child:
@@ -40,9 +35,16 @@ class Child:
 
     def send(self, message: Any) -> None:
         """A child that has died shows it in `receive` and `fate`."""
+        self._write(cloudpickle.dumps(message))
+
+    def ask_to_stop(self) -> None:
+        """It ends the work in hand early, if that work looks for requests."""
+        self._write(None)
+
+    def _write(self, content: bytes | None) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError):
-            pickle.dump(cloudpickle.dumps(message), self._process.stdin)
+            pickle.dump(content, self._process.stdin)
             self._process.stdin.flush()
 
     def receive(self) -> Any:
@@ -60,8 +62,11 @@ class Child:
             return None
         return signal.strsignal(-status) if status < 0 else f"exit status {status}"
 
-    def stop(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
+
+    def stop(self) -> None:
+        self.kill()
         self._process.wait()
         for pipe in (self._process.stdin, self._process.stdout):
             with contextlib.suppress(OSError):
@@ -84,7 +89,8 @@ class Parent:
         """Only the parent holds the pipe's other end, so it closes when the parent dies."""
         try:
             while True:
-                self._inbox.put(pickle.load(self._requests))
+                content = pickle.load(self._requests)
+                stopping.request() if content is None else self._inbox.put(content)
         finally:
             os._exit(0)
 

@@ -3,6 +3,7 @@
 import contextlib
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,6 +23,13 @@ def usable_memory() -> int:
     """In bytes. What is free just now is left out of it, so that the same command makes the same run."""
     limits = [*_limits("", "memory.max"), *_limits("memory", "memory.limit_in_bytes")]
     return min([psutil.virtual_memory().total, *(limit for (limit,) in limits)])
+
+
+def address_space() -> int:
+    """The bytes that one process may still map, under `ulimit -v` or a cluster's scheduler."""
+    process = psutil.Process()
+    limit = process.rlimit(psutil.RLIMIT_AS)[0] if hasattr(process, "rlimit") else -1
+    return limit - process.memory_info().vms if limit > 0 else sys.maxsize
 
 
 def _limits(controller: str, *files: str) -> Iterator[list[int]]:

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from sparring.core.files import remove
 from sparring.core.jit import fence, kernel
-from sparring.runtime.processes import remove
 
 _SLOT_BYTES = 1 << 21
 _LINE = 16  # Of int64. Each worker writes to a cache line of its own.

@@ -14,9 +14,10 @@ import numpy as np
 from sparring.core.crashes import crash
 from sparring.core.episodes import SEEDS, EpisodeMatches
 from sparring.core.errors import SparringError
+from sparring.core.files import remove
 from sparring.core.limits import Limits
 from sparring.core.protocol import GameSpec, Matches, Options, Step
-from sparring.runtime.processes import Child, Parent, remove
+from sparring.runtime.processes import Child, Parent
 
 Call = tuple[str, np.ndarray, tuple[Any, ...]]  # A method of `Matches`, its places, and its other arguments.
 

@@ -1,6 +1,6 @@
 """A thread for each core, for work that waits on an engine or runs in compiled code, without the GIL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
@@ -20,8 +20,8 @@ def one_thread_each() -> Any:
 
 
 class Threads:
-    def __init__(self) -> None:
-        self.count = min(usable_cores(), _MOST_THREADS)
+    def __init__(self, cores: int | None = None) -> None:
+        self.count = min(cores or usable_cores(), _MOST_THREADS)
         self._pool = ThreadPoolExecutor(self.count)
 
     def __enter__(self) -> Self:
@@ -33,4 +33,8 @@ class Threads:
         self._one_each.restore_original_limits()
 
     def map(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-        return list(self._pool.map(function, items))
+        return list(self.as_they_come(function, items))
+
+    def as_they_come(self, function: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
+        """In the items' order."""
+        return self._pool.map(function, items)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.core.errors import SparringError
+from sparring.core.files import remove
 from sparring.core.peers import Peers
 from sparring.runtime.messages import pack, unpack
-from sparring.runtime.processes import Parent, remove
+from sparring.runtime.processes import Parent
 from sparring.runtime.shared_memory import SharedMemory
 
 _LONGEST = 1500  # Characters. The parent reads of an error only after this process has ended, so it must fit in a pipe.

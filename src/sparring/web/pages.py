@@ -8,6 +8,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from sparring.core.privacy import public_name
+
 PAGES = jinja2.Environment(
     loader=jinja2.PackageLoader("sparring.web"),
     autoescape=True,
@@ -15,6 +17,7 @@ PAGES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+PAGES.filters["public"] = public_name
 WIDTH = 9.0
 # Names stay text: they are neither drawn as outlines nor read as mathematics.
 STYLE: Any = {

@@ -27,6 +27,7 @@ Reply = dict[str, Any]
 _BY_HAND = Player("by hand")
 # Fitted to 200 of the champions' games against themselves. They hold for microRTS's default rewards.
 _LOGIT_PER_VALUE, _EVEN_VALUE = 2.2, 0.25
+_SECONDS_TO_LOOK = 10  # A person who gave no order and left sooner never began the game.
 
 
 class Request(Settings):
@@ -55,7 +56,9 @@ class Sitting(abc.ABC):
 def result_so_far(fixture: Fixture, step: Step, moves: np.ndarray) -> Result:
     is_over = bool(len(step.ended))
     payoff, cut_off = (float(step.payoff[0]), bool(step.cut_off[0])) if is_over else (0.5, True)
-    return Result(fixture, payoff, round(float(step.seconds[0]), 3), cut_off, 0, np.zeros((2, 0)), moves)
+    return Result(
+        fixture, payoff, round(float(step.seconds[0]), 3), cut_off, 0, np.zeros((2, 0)), moves, is_abandoned=not is_over
+    )
 
 
 class RealTimeSitting(Sitting):
@@ -91,7 +94,11 @@ class RealTimeSitting(Sitting):
         return {"frames": shown, "payoff": self.result and self.result.payoff}
 
     def so_far(self) -> Result | None:
-        has_played = self._seat is not None and self._step.tally[0, self._seat, ORDER_GIVEN] and self._step.seconds[0]
+        has_played = (
+            self._seat is not None
+            and self._step.seconds[0]
+            and (self._step.tally[0, self._seat, ORDER_GIVEN] or self._step.seconds[0] > _SECONDS_TO_LOOK)
+        )
         return result_so_far(self._fixture, self._step, self._matches.moves(0)) if has_played else None
 
     def _settle(self) -> None:
@@ -149,7 +156,7 @@ class TurnSitting(Sitting):
         if len(game.spec.heads) > 1:
             raise SparringError(f"An action in {game.spec.name} has several parts, and the page offers only one.")
         self._fixture, self._person = fixture, _Person()
-        self._seat = game.spec.sides.index(fixture.side)
+        self._seat, self._has_moved = game.spec.sides.index(fixture.side), False
         players = fixture._replace(player=Player(fixture.player.name, self._person)).seating
         self._table = Table(game.spec, open_matches(game, 1, options_for(players)._replace(record=True)), 1, random)
         self._table.seat(np.zeros(1, int), np.array([fixture.seed]), players)
@@ -163,6 +170,7 @@ class TurnSitting(Sitting):
             if request.move not in self._legal():
                 raise SparringError(f"{request.move} is not a legal move now.")
             self._choices.action[self._person.rows.pop(0)] = request.move
+            self._has_moved = True
             self._play_on()
         rows = self._person.rows
         seat = int(self._step.seat[rows[0]]) if rows else self._seat
@@ -170,6 +178,9 @@ class TurnSitting(Sitting):
         text, names = described or (np.array2string(self._step.observation[rows[0]]) if rows else "", {})
         moves = [[move, names.get(move, str(move))] for move in self._legal()]
         return {"text": text, "moves": moves, "payoff": self.result and self.result.payoff}
+
+    def so_far(self) -> Result | None:
+        return result_so_far(self._fixture, self._step, self._table.matches.moves(0)) if self._has_moved else None
 
     def _legal(self) -> list[int]:
         return np.flatnonzero(self._step.mask[self._person.rows[0]]).tolist() if self._person.rows else []

@@ -116,3 +116,17 @@ def test_a_game_that_cannot_be_played_is_refused_in_one_line(name, reason, capfd
     with pytest.raises(SparringError, match=reason):
         load_game(f"openspiel:{name}")
     assert capfd.readouterr().err == ""
+
+
+def peeks(state, seat):
+    return int(state.history()[seat] > state.history()[1 - seat])
+
+
+def minds_its_own_card(state, seat):
+    return int(state.history()[seat] == 2)
+
+
+def test_a_bot_that_reads_hidden_cards_gets_no_exact_figure():
+    game = load_game("openspiel:kuhn_poker")
+    assert game.tabulate(f"python:{__name__}:peeks") is None
+    assert game.tabulate(f"python:{__name__}:minds_its_own_card").sum() == 12

@@ -21,20 +21,23 @@ from sparring.chess.review.judge import Judge
 from sparring.chess.review.lessons import Row, Studied, lessons, study, summary
 from sparring.chess.review.mistakes import evidence_for, mistakes_in
 from sparring.chess.review.rating import estimate_rating
-from sparring.chess.review.study import study_of
+from sparring.chess.review.study import STUDY, study_of
 from sparring.chess.rules.exports import Filters, common_player, read_export
 from sparring.chess.rules.pgn_files import find_pgn_files
 from sparring.chess.training.progress import Progress
-from sparring.core.arguments import Paths, as_paths, output_path, page_path, seeded
+from sparring.core import stopping
+from sparring.core.arguments import Paths, as_paths, seeded
 from sparring.core.errors import SparringError
-from sparring.core.files import write_whole
+from sparring.core.outputs import Outputs, is_same_file
 from sparring.runtime.threads import Threads
+from sparring.web.page_files import page_kind, sealed
 
 _STEP, _CROWDS_RATING, _CROWDS_GAMES, _RECENT_GAMES = 200, 1500, 300, 20
 _NO_ENGINE = (
     "{:,} of the games have no evaluations and there is no engine, so in those only material lost by force and mates "
     "are shown. For the rest, install Stockfish or give --engine; or export from Lichess with evaluations."
 )
+_PAGE = page_kind("review", "<title>Lessons for ")
 _log = logging.getLogger(__name__)
 
 
@@ -73,15 +76,18 @@ def chess_review(
     model: str | Path | None = None,
     html: str | Path | None = None,
     study: str | Path | None = None,
+    force: bool = False,
     seed: int = 0,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> ChessReview:
     """Find the mistakes that stronger players have outgrown: in one player's games, or in a crowd's at one rating.
 
-    `player` is one name or several. `engine` is Stockfish if that is installed; `"none"` does without.
+    `player` is one name or several. `engine` is Stockfish if that is installed; `"none"` does without. `force`
+    replaces output files that a review did not write.
     """
-    paths, filters, human = as_paths(pgn), Filters.parse(since, speed), load_model(model)
-    page, chapters = html and page_path(html), study and _study_path(study, paths)
+    paths, filters, human = _games_in(as_paths(pgn), study), Filters.parse(since, speed), load_model(model)
+    outputs = Outputs(paths, force=force)
+    page, chapters = outputs.file(html or None, _PAGE), outputs.file(study or None, STUDY)
     if not all(value is None or 100 <= value <= 4000 for value in (rating, target)) or (last is not None and last < 1):
         raise SparringError("A rating must be from 100 to 4000, and --last at least 1.")
     names = [player] if isinstance(player, str) else list(player or [])
@@ -91,9 +97,10 @@ def chess_review(
     def on_games(count: int) -> None:
         on_progress(Progress("reading", 0, count))
 
-    with contextlib.ExitStack() as stack:
-        threads, command = stack.enter_context(Threads()), stockfish() if engine is None else engine
+    judge, command = None, stockfish() if engine is None else engine
+    with stopping.on_stop(lambda: _stopped(judge)), contextlib.ExitStack() as stack:
         judge = Judge(command, stack) if command and command != "none" else None
+        threads = stack.enter_context(Threads())  # They end first, since they use the judge.
         if names:
             games, sides, name, reader, duplicates = read_export(paths, names, filters, on_games)
             latest = np.arange(len(games))[-(last or len(games)) :]
@@ -137,31 +144,31 @@ def chess_review(
         lessons=found,
         mistakes=[summary(games, each) for each in sorted(studied[0], key=lambda each: -each.priority)],
         notes=notes,
-        report=str(page) if page else None,
-        study=str(chapters) if chapters else None,
+        report=str(page.path) if page else None,
+        study=str(chapters.path) if chapters else None,
     )
     if page:
         from sparring.chess.pages.review_page import render_review
 
-        _write(page, render_review(dataclasses.asdict(review)))
+        page.write(sealed(render_review(dataclasses.asdict(review))))
     if chapters:
-        _write(chapters, study_of(found, ratings[1]))
+        chapters.write(study_of(found, ratings[1]))
     return review
 
 
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, text.encode())
+def _games_in(paths: list[Path], study: str | Path | None) -> list[Path]:
+    """An earlier review may have left its study in a folder of games. That is no input, unless it is named as one."""
+    files, own = find_pgn_files(paths), Path(study).expanduser() if study else None
+    if own and own.is_file() and STUDY.may_replace(own) and not any(is_same_file(own, path) for path in paths):
+        return [file for file in files if not is_same_file(own, file)] or files
+    return files
 
 
-def _study_path(name: str | Path, inputs: list[Path]) -> Path:
-    path = output_path(name, "study", ".pgn")
-    if path.exists():
-        with path.open("rb") as file:
-            is_ours = b'[Annotator "sparring"]' in (head := file.read(2048)) or not head
-        if not is_ours or path.resolve() in map(Path.resolve, find_pgn_files(inputs)):
-            raise SparringError(f"{path} holds games, and the study would replace them. Choose another name.")
-    return path
+def _stopped(judge: Judge | None) -> stopping.Stopped:
+    if not (judge and judge.verdicts):
+        return stopping.Stopped()
+    kept = f"The engine's verdicts on {judge.verdicts:,} positions are kept, so the same command goes on from there."
+    return stopping.Stopped(f"{kept} No report was written.")
 
 
 def _rating_of(group: Group, estimate: float) -> tuple[float, str]:

@@ -14,20 +14,25 @@ import numpy as np
 from sparring.chess.commands.inputs import load_model, reading_report
 from sparring.chess.model.model import HumanModel
 from sparring.chess.model.predictions import Guesses, batches_of, joined
+from sparring.chess.model.provenance import digests_of
 from sparring.chess.rules.games import Games
+from sparring.chess.rules.pgn_files import find_pgn_files
 from sparring.chess.scoring import blunder_scores
 from sparring.chess.scoring.contestants import Contestant, Guess, open_engine, open_model
 from sparring.chess.scoring.matching import Figures, by_bin, summary
 from sparring.chess.scoring.sample import Sample, read_sample, why_empty
 from sparring.chess.training.progress import Progress
-from sparring.core.arguments import Paths, as_paths, page_path, seeded
+from sparring.core import stopping
+from sparring.core.arguments import Paths, as_paths, seeded
 from sparring.core.errors import SparringError
-from sparring.core.files import write_whole
+from sparring.core.outputs import Outputs
 from sparring.runtime.threads import Threads
+from sparring.web.page_files import page_kind, sealed
 
 _PER_BIN, _PER_BIN_WITH_ENGINE, _PER_BIN_AT_EACH_RATING = 100_000, 300, 4000
 _TOLD_RATINGS = range(1100, 2000, 100)  # The paper's.
 _DEEPEST = 40
+_PAGE = page_kind("report of scores", ": predicting people&#39;s moves</title>")
 _log = logging.getLogger(__name__)
 
 
@@ -48,6 +53,8 @@ class ChessScore:
     blunder_accuracy: float | None
     blunders: Figures | None
     by_model_rating: dict[str, dict[str, Figures]]  # Then by the players' bin. Measured only for a report.
+    training_games: int  # Of those sampled, how many the model learned from.
+    training_note: str | None  # What was done about them.
     report: str | None
 
 
@@ -72,10 +79,14 @@ def chess_score(
     depth: int | Sequence[int] | None = None,
     per_bin: int | None = None,
     html: str | Path | None = None,
+    force: bool = False,
     seed: int = 0,
     on_progress: Callable[[Progress], None] = lambda _: None,
 ) -> ChessScore:
-    """Score the `model`; or with none given, the `engine`; or with neither, the shipped model."""
+    """Score the `model`; or with none given, the `engine`; or with neither, the shipped model.
+
+    Games that the model learned from are left out. `force` replaces a file that is not such a report.
+    """
     depths = [depth] if isinstance(depth, int) else list(dict.fromkeys(depth or [1]))
     if depth is not None and engine is None:
         raise SparringError("--depth needs --engine.")
@@ -83,19 +94,23 @@ def chess_score(
         raise SparringError(f"--depth must be from 1 to {_DEEPEST}.")
     if per_bin is not None and per_bin < 1:
         raise SparringError("--per-bin must be at least 1.")
-    page, random = None if html is None else page_path(html), seeded(seed)
-    with contextlib.ExitStack() as stack:
+    files, random, scored = find_pgn_files(as_paths(pgn)), seeded(seed), list[Figures]()
+    page = Outputs(files, force=force).file(html, _PAGE)
+    with stopping.on_stop(lambda: _stopped(scored)), contextlib.ExitStack() as stack:
         field = [open_model(as_paths(model or []), load_model)] if model or engine is None else []
-        threads = stack.enter_context(Threads())
         field += [] if engine is None else open_engine(engine, depths, stack)
+        threads = stack.enter_context(Threads())  # They end first, since they use the engine.
         per_bin = per_bin or (_PER_BIN if engine is None else _PER_BIN_WITH_ENGINE)
-        sample, reader = read_sample(as_paths(pgn), per_bin, random, lambda n: on_progress(Progress("reading", 0, n)))
-        ask, human = _Asker(sample.games, threads, on_progress), field[0].model
+        sample, reader = read_sample(files, per_bin, random, lambda n: on_progress(Progress("reading", 0, n)))
+        sample, known, note = _unseen(sample, human := field[0].model)
+        sample, ask = sample.thinned(per_bin, random), _Asker(sample.games, threads, on_progress)
         blunders = _blunders(human, sample, per_bin, ask, random) if human else None
         if not len(sample.plies) and not blunders:
             raise SparringError(f"None of the {reader.games:,} games can be scored: {why_empty(sample)}.")
         _warn_of_ratings(human, sample)
-        first, *others = (summary(c.name, sample, ask(c.name, c.guess, c.batch, sample.plies)) for c in field)
+        for each in field:
+            scored.append(summary(each.name, sample, ask(each.name, each.guess, each.batch, sample.plies)))
+        first, *others = scored
         found = ChessScore(
             **first,
             **reading_report(reader),
@@ -105,14 +120,33 @@ def chess_score(
             by_model_rating=_at_each_rating(field[0], sample.thinned(_PER_BIN_AT_EACH_RATING, random), ask)
             if page
             else {},
-            report=str(page) if page else None,
+            training_games=known,
+            training_note=note,
+            report=str(page.path) if page else None,
         )
     if page:
         from sparring.chess.pages.score_page import render_score  # Matplotlib is slow to import.
 
-        page.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(page, render_score(dataclasses.asdict(found)).encode())
+        page.write(sealed(render_score(dataclasses.asdict(found))))
     return found
+
+
+def _stopped(scored: list[Figures]) -> stopping.Stopped:
+    said = ["{name} had matched {accuracy:.3f} of {positions:,} moves.".format(**f) for f in scored if f["positions"]]
+    return stopping.Stopped(" ".join([*said, stopping.NOTHING_KEPT]))
+
+
+def _unseen(sample: Sample, model: HumanModel | None) -> tuple[Sample, int, str | None]:
+    """The sample without the games that the model learned from, their number, and a sentence about them."""
+    is_known = np.isin(digests_of(sample.games), model.learned_from) if model else np.zeros(0, bool)
+    if not (count := int(is_known.sum())):
+        return sample, 0, None
+    rest, found = sample.without(is_known), f"The model learned from {count:,} of the {len(is_known):,} games sampled"
+    if len(rest.plies):
+        return rest, count, f"{found}, and those are left out."
+    note = f"{found}, and no others can be scored. These figures show its memory, not how well it predicts."
+    _log.warning("%s", note)
+    return sample, count, note
 
 
 def _warn_of_ratings(model: HumanModel | None, sample: Sample) -> None:

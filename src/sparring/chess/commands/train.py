@@ -1,5 +1,6 @@
 """The `chess train` command as a function."""
 
+import math
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 from sparring.chess.commands.inputs import load_model, reading_report
 from sparring.chess.model.book import Book
 from sparring.chess.model.predictions import batches_of, joined
+from sparring.chess.model.provenance import digests_of
 from sparring.chess.rules.exports import Filters, read_export
 from sparring.chess.rules.protocol import OPENING_PLIES, is_considered
 from sparring.chess.scoring.matching import Figures, matching
@@ -19,15 +21,17 @@ from sparring.chess.training.progress import Progress
 from sparring.chess.training.selection import read_curriculum
 from sparring.chess.training.settings import HumanRecipe
 from sparring.chess.training.trainer import HumanRun, carry_on, run_folder
+from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths
 from sparring.core.errors import SparringError
-from sparring.models.devices import torch_restored
+from sparring.models.devices import memory_blamed_on, torch_restored
 from sparring.runs.recipe_files import flatten, resolve, user_layers
 from sparring.runtime.group import Group, as_given
-from sparring.runtime.placement import place
+from sparring.runtime.placement import check_memory, place
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "learning.epochs")
 _FEWEST_POSITIONS = 128  # In a worker's part of a batch.
+_SIZES = "learning.batch, or the widths under network"
 _ADVICE = "Choose another --out for a new run."
 
 
@@ -45,6 +49,14 @@ class ChessTrainingReport:
     predicts_blunders: bool
     held_out: Figures  # Move matching on held-out games: past the opening, and neither bullet nor in haste.
     held_out_before: Figures | None  # For a personal model, the same for the one that it adapted, at any speed.
+
+
+def _check_fits(recipe: HumanRecipe) -> None:
+    """The optimiser keeps each weight about eight times over, and a position has some 35 moves and 8 candidates."""
+    shape = recipe.network
+    weights = sum(map(math.prod, (shape.tables() | shape.matrices() | shape.heads()).values()))
+    position = 35 * shape.move + 8 * shape.blocks * (shape.candidate + shape.hidden)
+    check_memory(32 * weights + 12 * position * recipe.learning.batch, _SIZES)
 
 
 def chess_train(
@@ -68,12 +80,14 @@ def chess_train(
     base = load_model(model) if names else None
     defaults = personal.DEFAULTS | {"network": base.card.architecture.model_dump()} if base else {"budget.minutes": 10}
     folder = run_folder(Path(out).expanduser())
-    stored = folder.read_if_started()
+    there = folder.read_if_started()
+    stored = there if there and there.steps else None  # A run that never took a step has nothing to lose.
     before = flatten(stored.recipe.model_dump()) if stored else {}
     recipe = resolve(HumanRecipe, [before or defaults, *user_layers(None, minutes, seed, settings)])
     for key, value in flatten(recipe.model_dump()).items():
         if value != before.get(key, value) and not key.startswith(_MAY_CHANGE_ON_RESUME):
             raise SparringError(f"{folder.path} was started with {key} = {before[key]}, not {value}. {_ADVICE}")
+    _check_fits(recipe)
     placement = place(recipe.compute)
     if not recipe.compute.threads:
         placement = placement.at_most(recipe.learning.batch // _FEWEST_POSITIONS)
@@ -97,9 +111,24 @@ def chess_train(
     if stored and stored.games != state.games:
         raise SparringError(f"{folder.path} was started on other games. {_ADVICE}")
     state, read = stored.model_copy(update={"recipe": recipe}, deep=True) if stored else state, reading_report(reader)
-    with torch_restored(), Group(placement) as group, folder.locked():
-        if folder.read_if_started() != stored:
+
+    def stopped() -> stopping.Stopped:
+        kept = f"The run is saved in {folder.path}, after {state.steps:,} positions."
+        return stopping.Stopped(
+            f"{kept} Run the same command again to resume." if state.steps else stopping.NOTHING_KEPT
+        )
+
+    with (
+        stopping.on_stop(stopped),
+        memory_blamed_on(_SIZES),
+        torch_restored(),
+        Group(placement) as group,
+        folder.locked(),
+    ):
+        if folder.read_if_started() != there:
             raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
+        if not stored:
+            folder.clear()
         folder.save(state)
         on_progress(Progress("preparing"))
         shared = group.replicate(as_given, curriculum.games)
@@ -112,6 +141,8 @@ def chess_train(
         assert guesses is not None
         if base and len((book := Book.of(games, games.plies_of(curriculum.taught | curriculum.held_out))).keys):
             human.book = book
+        own = digests_of(games)[(curriculum.taught | (curriculum.held_out & bool(base))).any(1)]  # The book has those.
+        human.learned_from = np.concatenate([own, base.learned_from]) if base else own
         human.save(folder.path)
     return ChessTrainingReport(
         model=str(folder.path),

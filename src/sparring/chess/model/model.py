@@ -12,6 +12,7 @@ from sparring.chess.model.conditions import BASE, RATING, conditions_at
 from sparring.chess.model.network import BLUNDERS, OUTCOME, PLAYED, STANDING, HumanNetwork, Shape
 from sparring.chess.model.operations import Groups, Operations
 from sparring.chess.model.predictions import Guesses, guesses_from
+from sparring.chess.model.provenance import NO_GAMES, read_digests, write_digests
 from sparring.chess.rules.features import INTERFACE, Features
 from sparring.chess.rules.games import Games
 from sparring.chess.rules.positions import Positions, positions_at
@@ -44,7 +45,6 @@ class HumanCard(Card):
     ratings: tuple[float, float] | None = None  # The range trained on; None if the games had no ratings.
     has_time_controls: bool = True
     has_results: bool = True
-    held_out_players: list[str] = []  # In lower case. No game of theirs was learned from.
     person: Person | None = None  # Whose model it is.
 
 
@@ -70,6 +70,7 @@ class HumanModel:
         if not all(np.isfinite(values).all() for values in self.weights.values()):
             raise ValueError("a weight is not a finite number")
         self._network = HumanNetwork(shape, self.weights, self._do)
+        self.learned_from = NO_GAMES  # Their digests.
 
     @classmethod
     def load(cls, folder: Path = SHIPPED) -> "HumanModel":
@@ -78,7 +79,9 @@ class HumanModel:
         if (card := read_card_as(Card, folder)).interface != INTERFACE:
             raise SparringError(f"{folder} was trained on {card.game} ({card.interface}) and is not a chess model.")
         with weights_in(folder) as weights:
-            return cls(read_card_as(HumanCard, folder), weights)
+            model = cls(read_card_as(HumanCard, folder), weights)
+        model.learned_from = read_digests(folder)
+        return model
 
     def save(self, folder: Path) -> None:
         arrays = {name: values.astype(np.float16) for name, values in self.weights.items()}
@@ -87,6 +90,7 @@ class HumanModel:
             self.card,
             arrays | ({"book.keys": self.book.keys, "book.counts": self.book.counts} if self.book else {}),
         )
+        write_digests(folder, self.learned_from)
 
     def predict(self, positions: Positions, conditions: np.ndarray) -> Prediction:
         """Every position needs a legal move. A rating outside the trained range counts as the nearest within it."""

@@ -11,8 +11,8 @@ from sparring.chess.model.agent import ChessAgent
 from sparring.chess.partner.player import Partner
 from sparring.chess.rules.game import Chess
 from sparring.chess.transcripts import board_after
-from sparring.play.contest import Fixture, Result
-from sparring.web.sittings import Reply, Request, TurnSitting, result_so_far
+from sparring.play.contest import Fixture
+from sparring.web.sittings import Reply, Request, TurnSitting
 
 
 class _Partnering(Policy):
@@ -46,7 +46,3 @@ class ChessSitting(TurnSitting):
             "text": chess.Board().variation_san(board.move_stack),
             "payoff": reply["payoff"],
         }
-
-    def so_far(self) -> Result | None:
-        moves = self._table.matches.moves(0)
-        return result_so_far(self._fixture, self._step, moves) if len(moves) > 1 else None

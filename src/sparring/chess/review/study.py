@@ -1,10 +1,32 @@
 """A review's positions as annotated PGN, one chapter of a Lichess study each."""
 
+import re
+from pathlib import Path
+
 import chess
 import chess.pgn
 
 from sparring.chess.review.lessons import Row
 from sparring.chess.transcripts import tag
+from sparring.core.outputs import FileKind
+
+_MOVE = r"(?:\d+\.+ )?[\w=+#-]+ "
+_TAGS = "Event|Site|Date|Round|White|Black|Result|FEN|SetUp|ChapterName|Orientation|Annotator"
+# With its white space closed up. A game that was appended, a note or a variation does not match.
+_CHAPTER = re.compile(
+    rf'(?:\[(?:{_TAGS}) "(?:[^"\\]|\\.)*"\] ){{1,12}}(?<=\[Annotator "sparring"\] )'
+    rf"{{[^}}]*}} {_MOVE}\$1 {{ Players rated \d+ choose this \d+% of the time\. }} \( {_MOVE}\$\d "
+    rf"{{ The move played cost \d+ points of win probability\."
+    rf"(?: It was played in time trouble\.)? }} (?:{_MOVE})?\) \* "
+)
+_MOST_BYTES = 1 << 22
+
+
+def _is_study(path: Path) -> bool:
+    return path.stat().st_size < _MOST_BYTES and not _CHAPTER.sub("", " ".join(path.read_text("utf-8").split()) + " ")
+
+
+STUDY = FileKind("study", (".pgn",), _is_study)
 
 
 def study_of(lessons: list[Row], target: float) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sparring.core.errors import SparringError
+from sparring.core.folders import files_under
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -25,18 +26,13 @@ class DamagedFileError(SparringError):
     """Everything before the damage has been read."""
 
 
-def _is_pgn(path: Path) -> bool:
-    hidden = path.name.startswith(".")  # macOS leaves a ._ file beside each that it copies.
-    return path.suffix.lower() in (".pgn", *_OPENERS) and not hidden and path.is_file()
-
-
 def find_pgn_files(paths: Sequence[Path]) -> list[Path]:
     """Each file once, however often it is named."""
     found: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise SparringError(f"{path} does not exist.")
-        files = sorted(filter(_is_pgn, path.rglob("*"))) if path.is_dir() else [path]
+        files = files_under(path, (".pgn", *_OPENERS)) if path.is_dir() else [path]
         if not files:
             raise SparringError(f"{path} has no .pgn, .zst, .gz or .bz2 files.")
         found |= {file.resolve(): file for file in files}

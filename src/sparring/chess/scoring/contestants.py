@@ -14,6 +14,7 @@ from sparring.chess.model.predictions import Guesses, joined
 from sparring.chess.rules.games import Games
 from sparring.chess.rules.protocol import BIN, shared_bin
 from sparring.core.errors import SparringError
+from sparring.core.privacy import public_name
 
 Guess = Callable[[Games, np.ndarray], Guesses]
 
@@ -39,7 +40,7 @@ def open_model(paths: Sequence[Path], load: Callable[[Path | None], HumanModel])
     model = load(paths[0] if paths else None)
     low, high = map(int, model.card.ratings or (0, 0))
     told: dict[int, Guess] = {b: functools.partial(model.guess, rating=b + BIN / 2) for b in range(low, high, BIN)}
-    return Contestant(paths[0].resolve().name if paths else "sparring", model.guess, told, model=model)
+    return Contestant(public_name(paths[0].resolve().name) if paths else "sparring", model.guess, told, model=model)
 
 
 def _maias(files: list[Path]) -> Contestant:

@@ -20,6 +20,10 @@ class Sample(NamedTuple):
     plies: np.ndarray  # Those for move matching.
     bins: np.ndarray  # Of each of those.
 
+    def without(self, games: np.ndarray) -> "Sample":
+        """`games` is true for each game to leave out."""
+        return sample_of(self.games.take(np.flatnonzero(~games)))
+
     def thinned(self, per_bin: int, random: np.random.Generator) -> "Sample":
         order = random.permutation(len(self.plies))
         kept = [order[self.bins[order] == level][:per_bin] for level in np.unique(self.bins)]
@@ -37,12 +41,14 @@ def sample_of(games: Games) -> Sample:
 def read_sample(
     paths: Sequence[Path], per_bin: int, random: np.random.Generator, on_games: Callable[[int], None]
 ) -> tuple[Sample, Reader]:
+    """With enough games for `per_bin` positions in each bin, and usually more."""
+
     def stratum_of(headers: np.ndarray) -> np.ndarray:
         return np.where(is_bullet(headers) | headers["has_bot"], UNWANTED, shared_bin(headers) // BIN)
 
     most = max(per_bin // _FEWEST_POSITIONS_A_GAME, _FEWEST_GAMES)
     games, reader = sample_games(paths, most, stratum_of, random, on_games)
-    return sample_of(games).thinned(per_bin, random), reader
+    return sample_of(games), reader
 
 
 def why_empty(sample: Sample) -> str:

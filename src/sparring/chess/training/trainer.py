@@ -14,10 +14,10 @@ from sparring.chess.training.progress import Progress
 from sparring.chess.training.selection import Curriculum
 from sparring.chess.training.settings import HumanRecipe
 from sparring.chess.training.student import HumanStudent
+from sparring.core import stopping
 from sparring.learning.imitation_loop import imitate
-from sparring.runs.awake import awake_seconds
+from sparring.runs.budget import Meter
 from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
-from sparring.runs.stopping import SECONDS_BETWEEN_SAVES, StopRequests
 from sparring.runtime.group import Replicas
 
 _STUDENT = "student"
@@ -54,7 +54,6 @@ def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard
         ratings=span,
         has_time_controls=not np.isnan(headers["base"]).all(),
         has_results=not np.isnan(headers["result"]).all(),
-        held_out_players=curriculum.held_out_players,
     )
 
 
@@ -67,41 +66,33 @@ def carry_on(
     adapting: tuple[HumanModel, Person] | None = None,
 ) -> tuple[HumanModel, np.ndarray]:
     """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
-    recipe, games, stops = state.recipe, curriculum.games, StopRequests()
+    recipe, games = state.recipe, curriculum.games
     taught = games.plies_of(curriculum.taught)
     students = shared.group.replicate(HumanStudent, shared, taught, recipe, adapting[0].weights if adapting else None)
     if saved := folder.load_tensors(state):
         students.call(HumanStudent.restore, saved[_STUDENT])
-    student = students.local
-    ticked, saved_at = awake_seconds(), state.seconds
+    student, meter = students.local, Meter(state, recipe.budget)
 
     def progress(seen: float) -> float:
-        budget = recipe.budget
-        spent = state.steps / budget.steps if budget.steps else state.seconds / (60 * budget.minutes)
-        return max(spent, seen / (recipe.learning.epochs * len(taught)))
+        return max(meter.done, seen / (recipe.learning.epochs * len(taught)))
 
     def save() -> None:
-        nonlocal saved_at
         folder.save(state, {_STUDENT: student.state()})
-        saved_at = state.seconds
 
     def after_batch(positions: int) -> None:
-        nonlocal ticked
-        now, loss = awake_seconds(), state.losses[-1][1] if state.losses else None
-        state.seconds, state.steps, ticked = state.seconds + now - ticked, state.steps + positions, now
+        meter.count(positions)
+        loss = state.losses[-1][1] if state.losses else None
         on_progress(Progress("learning", min(progress(state.seen), 1), state.steps, state.seconds, loss))
-        if stops.pending:
-            save()
-            raise KeyboardInterrupt
+        meter.checkpoint(save)
 
     def after_round(seen: int, losses: list[float]) -> None:
         state.seen = seen
         if losses:
             state.losses.append((state.steps, round(float(np.mean(losses)), 4)))
-        if state.seconds - saved_at >= SECONDS_BETWEEN_SAVES or progress(seen) >= 1:
+        if progress(seen) >= 1:
             save()
 
-    with stops.deferred():
+    with stopping.deferred():
         imitate(
             students, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
         )

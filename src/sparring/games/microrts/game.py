@@ -93,6 +93,12 @@ class MicroRTS(Game):
         return all(map(_is_small, self._all_rules))
 
     @property
+    def champions_weakness(self) -> str | None:
+        if all(rules.map.width * rules.map.height <= 16 * 16 for rules in self._all_rules):
+            return None
+        return "It was trained on maps of up to 16x16, and on 24x24 it loses about nine games in ten to CoacAI."
+
+    @property
     def recipe_defaults(self) -> dict[str, Any]:
         small = self._is_small
         material = 0.03 if small else 0.02

@@ -64,6 +64,12 @@ class Moba(Game):
         return Replays(self.spec, self.size, recording)
 
     @property
+    def champions_weakness(self) -> str | None:
+        if self.size.heroes > 1:
+            return None
+        return "It was trained on 3v3, and in 1v1 it loses about nine games in ten to `scripted`."
+
+    @property
     def recipe_defaults(self) -> dict[str, Any]:
         heroes = self.size.heroes
         return {

@@ -141,6 +141,19 @@ class _Writer:
             yield _Node(child, None, 1.0, node.reach, sequence, node.seconds + 1, node.seen)
 
 
+def decisions_in(game: Any) -> Iterator[tuple[Any, int]]:
+    """Every position of a small game, with each seat that decides there."""
+    waiting = [game.new_initial_state()]
+    while waiting:
+        if (state := waiting.pop()).is_terminal():
+            continue
+        if not state.is_chance_node():
+            yield from (
+                (state, seat) for seat in ((0, 1) if state.is_simultaneous_node() else [state.current_player()])
+            )
+        waiting += map(state.child, state.legal_actions())
+
+
 def state_after(game: Any, history: list[int]) -> Any:
     state, actions = game.new_initial_state(), iter(history)
     for action in actions:

@@ -14,7 +14,7 @@ from sparring.core.errors import SparringError
 from sparring.core.protocol import Game, GameSpec, Matches, Options
 from sparring.core.recording import Recording
 from sparring.core.tree import Tree, TreeMatches
-from sparring.games.openspiel.enumeration import enumerate_tree, state_after
+from sparring.games.openspiel.enumeration import decisions_in, enumerate_tree, state_after
 from sparring.games.openspiel.episode import SpielEpisode
 from sparring.games.openspiel.loading import load_spiel
 from sparring.games.openspiel.turn_matches import TurnMatches
@@ -91,7 +91,20 @@ class SpielGame(Game):
             for _ in range(1 + _FEWEST_QUESTIONS // len(table)):
                 if (viewer.consult(bot, state, seat, random) != row).any():
                     return None
-        return table
+        return None if self._peeks(bot) else table
+
+    def _peeks(self, bot: bots.Bot) -> bool:
+        """Whether a bot answers differently in two positions that its seat cannot tell apart."""
+        kind, viewer, random = self._game.get_type(), Viewer(self._game), np.random.default_rng(0)
+        if not bot.reads_state or kind.information == _TYPE.Information.PERFECT_INFORMATION:
+            return False
+        answers: dict[tuple, bytes] = {}
+        for state, seat in decisions_in(self._game):
+            known = state.information_state_string(seat) if kind.provides_information_state_string else ""
+            answer = viewer.consult(bot, state, seat, random).tobytes()
+            if answers.setdefault((seat, known, viewer.tensor(state, seat).tobytes()), answer) != answer:
+                return True
+        return False
 
     def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         tensors = log.observation.reshape(len(log.seat), -1)

@@ -25,7 +25,7 @@ def load_spiel(text: str) -> Any:
         close = difflib.get_close_matches(name, pyspiel.registered_names(), n=3) or ["kuhn_poker", "connect_four"]
         raise SparringError(f"OpenSpiel has no game {name!r}. Did you mean {' or '.join(close)}?")
     try:
-        with _silenced():
+        with silenced():
             game = pyspiel.load_game(name, _as_declared(name, pyspiel.game_parameters_from_string(text)))
             game.new_initial_state()
     except (RuntimeError, ValueError, TypeError, IndexError) as error:
@@ -52,7 +52,7 @@ def _as_declared(name: str, parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _silenced() -> Iterator[None]:
+def silenced() -> Iterator[None]:
     """OpenSpiel prints each error from C++ before it raises it."""
     sys.stderr.flush()
     kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)

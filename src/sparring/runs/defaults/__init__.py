@@ -14,7 +14,7 @@ from sparring.core.protocol import Game
 from sparring.core.random_play import survey
 from sparring.learning.settings import Reward
 from sparring.runs.recipe import Recipe
-from sparring.runs.recipe_files import flatten, read_recipe_file, resolve_recipe
+from sparring.runs.recipe_files import flatten, is_built_in, read_recipe_file, resolve_recipe
 from sparring.runs.sizing import scaled_sizes
 
 _SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
@@ -31,6 +31,8 @@ def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]], workers: int = 1
         # These add up to 1, so a user who gives some of them counts on the usual others.
         left_out = _OPPONENT_SHARES if given & _OPPONENT_SHARES else set()
         defaults.append({key: value for key, value in flatten(game.plain_defaults).items() if key not in left_out})
+    if "league.choose" in given - {key for layer in layers if is_built_in(layer) for key in flatten(layer)}:
+        defaults.append({"league.double_check": False})  # Whoever names a rule for choosing means it.
     sizes = scaled_sizes(resolve_recipe(game.spec, defaults), wanted, given, workers)
     return resolve_recipe(game.spec, [*defaults, sizes, *users])
 

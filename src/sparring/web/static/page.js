@@ -2,9 +2,10 @@
 
 export const element = (id) => document.getElementById(id);
 
+// The page's address holds the token that the server asks for.
 export async function ask(path, request = {}) {
   const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) };
-  const response = await fetch(path, options).catch(() => fail("sparring has stopped."));
+  const response = await fetch(path + location.search, options).catch(() => fail("sparring has stopped."));
   const reply = await response.json();
   return response.ok ? reply : fail(reply.error);
 }

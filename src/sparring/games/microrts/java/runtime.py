@@ -45,6 +45,7 @@ def _jpype() -> Any:
             "-Djava.awt.headless=true",
             "--enable-native-access=ALL-UNNAMED",
             "-XX:+UseSerialGC",
+            "-Xrs",  # Or Java would take Ctrl-C for itself, and end the process with nothing kept.
             # Some bot jars carry older copies of engine classes, so the engine comes first.
             classpath=[jar, *sorted(jar.parent.glob("lib/bots/*.jar")), *sorted(jar.parent.glob("lib/*.jar"))],
             convertStrings=True,
