@@ -204,7 +204,7 @@ def test_the_page_and_the_study_keep_names_as_text_and_never_replace_games(revie
     assert not chapter.errors and chapter.headers["White"].startswith("<script>")
     assert [each.san() for each in chapter.variations] == [found.lessons[0]["positions"][0]["better_san"], "Qh4"]
     assert len(read(study.read_text("utf-8"))[0]) == 1
-    with pytest.raises(SparringError, match="would replace it|--force"):
+    with pytest.raises(SparringError, match=r"would replace it|--force"):
         review(game(EVALUATED), study=tmp_path / "games.pgn")
 
 

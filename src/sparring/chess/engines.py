@@ -5,9 +5,10 @@ import os
 import queue
 import shlex
 import shutil
+import threading
 import weakref
 from collections.abc import Iterator
-from multiprocessing.pool import ThreadPool
+from concurrent.futures import Future
 from pathlib import Path
 
 import chess
@@ -42,6 +43,21 @@ def _words(command: str) -> list[str]:
     return [program, *words[1:]]
 
 
+def _start(words: list[str]) -> chess.engine.SimpleEngine:
+    """In a process group of its own, so that it does not get the terminal's Ctrl-C."""
+    started = Future[chess.engine.SimpleEngine]()
+
+    def start() -> None:
+        try:
+            started.set_result(chess.engine.SimpleEngine.popen_uci(words, timeout=_SECONDS_TO_START, setpgrp=True))
+        except Exception as error:
+            started.set_exception(error)
+
+    # Started from a daemon, python-chess's own thread is one too, and cannot keep the program from ending.
+    threading.Thread(target=start, daemon=True).start()
+    return started.result()
+
+
 def _end(process: chess.engine.SimpleEngine) -> None:
     """`close` only starts to end it."""
     process.close()
@@ -65,11 +81,7 @@ class Engine:
             try:
                 process = self._idle.get_nowait()
             except queue.Empty:
-                # Started from a daemon, python-chess's own thread is one too, and cannot keep the program from ending.
-                with ThreadPool(1) as daemon:
-                    # In a group of its own, the engine does not get the terminal's Ctrl-C.
-                    options = {"timeout": _SECONDS_TO_START, "setpgrp": True}
-                    process = daemon.apply(chess.engine.SimpleEngine.popen_uci, [self._words], options)
+                process = _start(self._words)
                 self._stack.callback(_end, process)
                 if (
                     "Hash" in process.options

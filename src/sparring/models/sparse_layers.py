@@ -10,7 +10,7 @@ from sparring.agents import sparse
 
 def sparse_affine(inputs: Tensor, weight: Tensor, bias: Tensor, scale: float) -> Tensor:
     """scale * inputs @ weight + bias. Columns of `inputs` beyond the weight's rows are left out."""
-    if inputs.device.type != "cpu" or torch.compiler.is_exporting() or sparse.is_dense(inputs.numpy()):
+    if inputs.device.type != "cpu" or torch.compiler.is_compiling() or sparse.is_dense(inputs.numpy()):
         return torch.addmm(bias, inputs[:, : len(weight)].float(), weight, alpha=scale)
     return _SparseAffine.apply(inputs[:, : len(weight)].contiguous(), weight, bias, scale)
 
