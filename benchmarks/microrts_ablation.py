@@ -1,4 +1,4 @@
-"""AlphaStar's ablation on microRTS 8x8: self-play, the league, and the league with V-trace and UPGO.
+"""AlphaStar's ablation on microRTS 8x8: self-play against the league.
 
 Usage: python -m benchmarks.microrts_ablation [train] [table]
 
@@ -31,7 +31,7 @@ from sparring.runs.tournament import Tournament, courts_for, round_robin
 GAME, FOLDER, SEEDS = "microrts:8x8", RUNS / "ablation", (1, 2, 3)
 RUN = {"budget.steps": 11_000_000, "imitation.share": 0.27, "compute.threads": 1, "measure.share": 0}
 EXPLOITER = {"budget.steps": 2_500_000, "compute.threads": 1}
-ARMS = {"self-play": ("self-play", {}), "league": ("league", {}), "vtrace": ("league", {"learner.rule": "vtrace"})}
+ARMS = {"self-play": ("self-play", {}), "league": ("league", {})}
 RATING_GAMES, PAST_GAMES = 100, 60
 
 

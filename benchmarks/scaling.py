@@ -35,7 +35,6 @@ GAMES = {
     "leduc": ("openspiel:leduc_poker", {}),
 }
 PATHS = {
-    "alphastar": ("microrts", {"recipe": "alphastar", "demos": []}),
     "lstm": ("microrts", {"demos": [], "settings": {"network.lstm": 64}}),
     "pettingzoo": ("pettingzoo:examples.duel", {}),
 }

@@ -17,6 +17,7 @@ from benchmarks.release import ROOT
 # Each dependency is used by some of these. The browser, Java and Ray are left to the whole suite.
 QUICK = [
     *(f"tests/{name}" for name in ("agents", "core", "formats", "league", "learning", "records", "games/openspiel")),
+    "tests/models/test_networks.py",
     *("tests/api/test_export.py", "tests/cli", "tests/runtime/test_group.py", "tests/training/test_verdict.py"),
     *("tests/training/test_curves.py", "tests/games/pettingzoo"),
 ]

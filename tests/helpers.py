@@ -1,4 +1,5 @@
 import numpy as np
+import torch
 
 from sparring.agents.architecture import Architecture
 from sparring.agents.policy import Choices, Turn
@@ -59,6 +60,12 @@ def random_agent(observation_size, heads, hidden=(16, 8), seed=0, scale=1 / 16, 
     return new_agent(
         shape, {name: random.normal(0, 0.3, array.shape) for name, array in Network(shape).arrays().items()}
     )
+
+
+def evaluated(model, inputs):
+    """For the first option of each head."""
+    shape = (len(inputs.mask), len(model.architecture.heads))
+    return model.evaluate(inputs, torch.zeros(shape, dtype=int, device=inputs.mask.device))
 
 
 def act(policy, observation, mask, heads=None, memory=None, condition=None):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sparring.chess.commands.review import chess_review
     from sparring.chess.commands.score import chess_score
     from sparring.chess.commands.train import chess_train
+    from sparring.core.parts import Candidates, Cell, Choice, EntityList, Grid, Pointer, Real, Vector
     from sparring.core.protocol import Entities, Game, GameSpec, Matches, Options, Step
     from sparring.replays.command import audit
     from sparring.runs.check import check
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from sparring.runs.train import train
 
 __all__ = ["Entities", "Game", "GameSpec", "Matches", "Options", "SparringError", "Step"]
+__all__ += ["Candidates", "Cell", "Choice", "EntityList", "Grid", "Pointer", "Real", "Vector"]
 __all__ += [
     "audit",
     "check",
@@ -62,6 +64,9 @@ _MODULES = {
     "surgery": "runs.surgery",
     "train": "runs.train",
 } | dict.fromkeys(["Entities", "Game", "GameSpec", "Matches", "Options", "Step"], "core.protocol")
+_MODULES |= dict.fromkeys(
+    ["Candidates", "Cell", "Choice", "EntityList", "Grid", "Pointer", "Real", "Vector"], "core.parts"
+)
 
 
 def __getattr__(name: str) -> Any:

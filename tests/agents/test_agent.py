@@ -4,8 +4,9 @@ import torch
 
 from sparring.agents.policy import RandomPolicy
 from sparring.agents.storage import new_agent
-from sparring.models.network import Inputs, Network
-from tests.helpers import act, random_agent
+from sparring.models.network import Network
+from sparring.models.protocol import Inputs
+from tests.helpers import act, evaluated, random_agent
 
 
 def inputs(rows, size=37, actions=6):
@@ -42,7 +43,8 @@ def test_compiled_acting_equals_dense_torch(hidden, kind):
 def test_the_sparse_layer_gives_the_dense_gradients():
     network, (observation, mask) = network_of(random_agent(37, 6)), inputs(600)
     weights = dict(network.named_parameters())
-    outputs = network(Inputs(torch.tensor(observation), torch.tensor(mask)))[:2], dense(weights, observation, mask)
+    out = evaluated(network, Inputs(torch.tensor(observation), torch.tensor(mask)))
+    outputs = (out.policies[0], out.value), dense(weights, observation, mask)
     ours, expected = (torch.autograd.grad((p[:, 1] + v**2).mean(), list(weights.values())) for p, v in outputs)
     torch.testing.assert_close(ours, expected)
 
@@ -50,7 +52,8 @@ def test_the_sparse_layer_gives_the_dense_gradients():
 def test_actions_are_drawn_with_their_probabilities_at_any_temperature():
     agent, (observation, mask) = random_agent(37, 6), inputs(1)
     mask[0] = [True, True, False, True, False, True]
-    chances = network_of(agent)(Inputs(torch.tensor(observation), torch.tensor(mask)))[0].exp()[0].detach().numpy()
+    chances = evaluated(network_of(agent), Inputs(torch.tensor(observation), torch.tensor(mask))).policies[0]
+    chances = chances.exp()[0].detach().numpy()
     many = observation.repeat(2000, 0), mask.repeat(2000, 0)
     squared = chances**2 / (chances**2).sum()
     for policy, expected in [(agent, chances), (agent.at_temperature(0.5), squared), (RandomPolicy(), mask[0] / 4)]:
@@ -70,7 +73,10 @@ def test_a_frozen_agent_does_not_follow_its_network():
 
 def test_bfloat16_is_close_to_full_precision():
     agent, (observation, mask) = random_agent(37, 6), map(torch.tensor, inputs(50))
-    full, half = (network_of(agent, bfloat16=flag)(Inputs(observation, mask))[0].exp() for flag in (False, True))
+    full, half = (
+        evaluated(network_of(agent, bfloat16=flag), Inputs(observation, mask)).policies[0].exp()
+        for flag in (False, True)
+    )
     assert 0 < (full - half).abs().max() < 0.02
 
 
@@ -79,8 +85,8 @@ def test_the_dense_path_runs_on_other_devices(device):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("There is no CUDA device.")
     network, batch = network_of(random_agent(37, 6)), [torch.tensor(part) for part in inputs(50)]
-    expected = network(Inputs(*batch))[1].detach()
-    value = network.to(device)(Inputs(*(part.to(device) for part in batch)))[1]
+    expected = evaluated(network, Inputs(*batch)).value.detach()
+    value = evaluated(network.to(device), Inputs(*(part.to(device) for part in batch))).value
     assert value.shape == expected.shape
     if device == "cuda":
         torch.testing.assert_close(value.cpu(), expected, atol=1e-3, rtol=1e-3)

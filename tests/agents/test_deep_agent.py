@@ -6,8 +6,10 @@ from sparring.agents.architecture import EntityParts
 from sparring.agents.strategy import StrategyShape
 from sparring.core.protocol import Entities
 from sparring.learning.batches import make_batch
-from sparring.models.network import Inputs, Network
-from tests.helpers import act, random_agent
+from sparring.models import scatter, transformer
+from sparring.models.network import Network
+from sparring.models.protocol import Inputs
+from tests.helpers import act, evaluated, random_agent
 
 LAYOUT = Entities(rows=3, features=2, grid=(3, 4))
 ALL = EntityParts(layout=LAYOUT, width=4, attention=1, scatter=True, pointer=True)
@@ -20,7 +22,7 @@ def network_of(agent):
 
 def log_probabilities(agent, *entities):
     observation = torch.tensor([[1, 2, *np.ravel(entities)]], dtype=torch.float32)
-    return network_of(agent)(Inputs(observation, torch.ones(1, 5, dtype=bool))).log_probabilities[0].detach()
+    return evaluated(network_of(agent), Inputs(observation, torch.ones(1, 5, dtype=bool))).policies[0][0].detach()
 
 
 def test_the_order_of_entities_does_not_matter_and_empty_rows_are_ignored():
@@ -43,9 +45,18 @@ def test_attention_lets_one_entity_see_another():
 
 
 def test_scatter_writes_each_entity_at_its_cell():
-    encoder = network_of(random_agent(2, 5, entities=ALL)).entities
-    painted = encoder.scattered(torch.ones(1, 3, 4), torch.tensor([[1, 7, 0]]))[0].abs().sum(0)
+    painted = scatter.scattered(torch.ones(1, 3, 8), torch.tensor([[1, 7, 0]]), (3, 4))[0].abs().sum(0)
     assert painted.nonzero().tolist() == [[0, 0], [1, 2]]
+
+
+@pytest.mark.parametrize("grid", [(9, 9), (4, 7), (1, 2)])
+def test_the_sparse_convolution_and_its_gradients_are_torchs(grid):
+    torch.manual_seed(0)
+    layer, values = torch.nn.Conv2d(8, 8, 3, stride=2, padding=1), torch.randn(5, 12, 8, requires_grad=True)
+    cell, found = torch.randint(grid[0] * grid[1] + 1, (5, 12)), []
+    for out in (scatter.convolve_scattered(values, cell, grid, layer), layer(scatter.scattered(values, cell, grid))):
+        found.append((out, *torch.autograd.grad(out.sin().sum(), [values, *layer.parameters()])))
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
 
 
 def test_the_pointer_scores_the_action_that_picks_an_entity():
@@ -71,7 +82,9 @@ def test_an_lstm_acting_step_by_step_equals_the_learner_on_whole_sequences(heads
     assert np.take_along_axis(mask, places, 1).all()
     # The second game is cut in two, and its second half starts from the stored state.
     inputs = Inputs(*map(torch.tensor, (observation, mask)), None, torch.tensor(np.array(memories)[[0, 3, 5]]))
-    learned = network_of(agent)(inputs._replace(lengths=torch.tensor([3, 2, 2]))).log_probabilities.detach().numpy()
+    learned = (
+        evaluated(network_of(agent), inputs._replace(lengths=torch.tensor([3, 2, 2]))).policies[0].detach().numpy()
+    )
     stored = np.concatenate([out.log_probability for out in acted])
     np.testing.assert_allclose(np.take_along_axis(learned, places, 1), stored, atol=1e-5)
 
@@ -84,8 +97,8 @@ def test_compiled_acting_with_heads_a_strategy_and_a_skill_equals_torch():
     mask = np.ones((9, 6), bool)
     out = act(agent.at_rating(1900).at_rating(1250), observation, mask, (2, 4), condition=condition)
     bias = torch.tensor([0.75, 0.25]) @ torch.tensor(agent.weights["skill"])
-    expected = network_of(agent)(Inputs(*map(torch.tensor, (observation, mask, condition)), bias=bias))
-    chosen = expected.log_probabilities.detach().gather(1, torch.tensor(out.action + np.array([0, 2])))
+    expected = evaluated(network_of(agent), Inputs(*map(torch.tensor, (observation, mask, condition)), bias=bias))
+    chosen = expected.policies[0].detach().gather(1, torch.tensor(out.action + np.array([0, 2])))
     np.testing.assert_allclose(out.log_probability, chosen, atol=1e-4)
 
 
@@ -99,7 +112,15 @@ def test_scoring_only_legal_actions_gives_the_same_loss_and_gradients():
     assert narrow.inputs.mask.shape[1] < 30
     found = []
     for inputs, chosen in (narrow, (Inputs(torch.tensor(observation), torch.tensor(mask)), torch.tensor(action))):
-        outputs = network(inputs)
-        loss = outputs.log_probabilities.gather(1, chosen).sum() + outputs.value.square().sum()
+        outputs = network.evaluate(inputs, chosen)
+        loss = outputs.log_probability.sum() + outputs.value.square().sum()
         found.append((loss, *torch.autograd.grad(loss, list(network.parameters()))))
     torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
+
+
+def test_short_and_long_lists_are_attended_alike(monkeypatch):
+    torch.manual_seed(0)
+    encoder, rows = transformer.ListEncoder(3, 8, 2, 4), torch.randn(2, 6, 3) * torch.arange(6).bool()[:, None]
+    short = encoder(rows, torch.zeros(2, 4), None)
+    monkeypatch.setattr(transformer, "_SHORT_LIST", 0)
+    torch.testing.assert_close(encoder(rows, torch.zeros(2, 4), None), short)

@@ -21,7 +21,7 @@ from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
 from sparring.models.devices import Device
 from sparring.models.forms import trainable
-from sparring.models.network import Inputs
+from sparring.models.protocol import Inputs
 from sparring.runs.players import find_player
 from tests.chess_helpers import pgn_of, random_board
 from tests.helpers import act
@@ -61,10 +61,10 @@ def test_the_champion_is_the_human_model_whether_it_acts_or_learns():
     assert np.bincount(out.action[:, 0], minlength=20) / 400 == pytest.approx(expected, abs=0.003)
     agent = agent.at_temperature(1)
     out = act(agent, step.observation, step.mask)
-    learned = trainable(agent.architecture, agent.weights, Device(torch.device("cpu")))(
-        Inputs(torch.tensor(step.observation), torch.tensor(step.mask))
+    learned = trainable(agent.architecture, agent.weights, Device(torch.device("cpu"))).evaluate(
+        Inputs(torch.tensor(step.observation), torch.tensor(step.mask)), torch.tensor(out.action)
     )
-    assert learned.log_probabilities[0, out.action[0, 0]].item() == pytest.approx(out.log_probability[0, 0], abs=1e-4)
+    assert learned.log_probability.item() == pytest.approx(out.log_probability[0, 0], abs=1e-4)
     assert learned.value.item() == pytest.approx(out.value[0], abs=1e-4)
 
 
@@ -85,7 +85,7 @@ def test_the_league_starts_from_people_and_its_agent_serves_every_command(tmp_pa
 def test_an_exploiter_attacks_the_human_model(tmp_path):
     found = sparring.exploit("chess", "champion(rating=900)", out=tmp_path, settings=QUICK)
     assert found.started_from == "the player itself" and 0.2 < found.exploiter_score <= 1
-    assert json.loads((tmp_path / "agent.json").read_text())["architecture"]["chess"]["rating"] == 900
+    assert json.loads((tmp_path / "agent.json").read_text())["architecture"]["settings"]["rating"] == 900
 
 
 @pytest.mark.skipif(not stockfish(), reason="Stockfish is not installed.")

@@ -51,7 +51,7 @@ def test_limits_read(samples):
 @pytest.mark.parametrize("name", ["run/run.json", "agent/agent.json", "limits.toml", "moba.sparring"])
 def test_a_newer_version_says_to_upgrade(samples, name):
     def newer(content):
-        return re.sub(rb'(version"?\s*[:=]\s*)1', rb"\g<1>2", content, count=1)
+        return re.sub(rb'(version"?\s*[:=]\s*)1', rb"\g<1>9", content, count=1)
 
     path = samples / name
     if zipfile.is_zipfile(path):
@@ -63,5 +63,5 @@ def test_a_newer_version_says_to_upgrade(samples, name):
     else:
         path.write_bytes(newer(path.read_bytes()))
     opener = {".toml": read_limits, ".sparring": read_recording, ".json": lambda _: sparring.exploit(KUHN, path.parent)}
-    with pytest.raises(SparringError, match=r"version 2.*Upgrade sparring"):
+    with pytest.raises(SparringError, match=r"version 9.*Upgrade sparring"):
         opener[path.suffix](path)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sparring.learning import losses, returns
 from sparring.learning.sampling import chances_of_keeping
 from sparring.learning.windows import cut_windows
+from sparring.models.protocol import Policies
 
 HALVES_EACH_SECOND = 1 / math.log(2)
 NEVER = math.inf
@@ -89,12 +90,13 @@ def test_value_loss_moves_the_value_and_not_the_target():
 def test_entropy_and_divergence_ignore_illegal_actions():
     teacher = torch.tensor([[0.0, 0.0, -1e4]]).log_softmax(1)
     logits = torch.tensor([[math.log(3), 0.0, -1e4]], requires_grad=True)
+    teacher, learner = (Policies(x, torch.tensor([[True, True, False]])) for x in (teacher, logits.log_softmax(1)))
     assert losses.entropy(teacher).item() == pytest.approx(math.log(2))
-    barrier = losses.barrier(logits.log_softmax(1), torch.tensor([[True, True, False]]))
+    barrier = losses.barrier(learner)
     assert barrier.item() == pytest.approx(-(math.log(0.75) + math.log(0.25)) / 2)
-    magnet = losses.divergence_to(teacher, logits.log_softmax(1))
+    magnet = losses.divergence(learner, teacher)
     assert magnet.item() == pytest.approx(0.75 * math.log(1.5) + 0.25 * math.log(0.5))
-    divergence = losses.divergence_from(teacher, logits.log_softmax(1))
+    divergence = losses.divergence(teacher, learner)
     assert divergence.item() == pytest.approx(0.5 * math.log(0.5 / 0.75) + 0.5 * math.log(0.5 / 0.25))
     divergence.backward()
     # The learner's probabilities less the teacher's.
@@ -102,7 +104,15 @@ def test_entropy_and_divergence_ignore_illegal_actions():
 
 
 def test_the_entropy_of_several_heads_is_their_sum():
-    assert losses.entropy(torch.tensor([[1 / 2] * 2 + [1 / 4] * 4]).log(), 2).item() == pytest.approx(math.log(8))
+    policies = Policies(torch.tensor([[1 / 2] * 2 + [1 / 4] * 4]).log(), None, 2)
+    assert losses.entropy(policies).item() == pytest.approx(math.log(8))
+
+
+def test_real_numbers_have_the_entropy_and_divergence_of_torchs_normal_distribution():
+    p, q = (Policies(torch.zeros(4, 0), None, 0, *torch.randn(2, 4, 3, generator=torch.manual_seed(n))) for n in (0, 1))
+    first, second = (torch.distributions.Normal(each.mean, each.log_deviation.exp()) for each in (p, q))
+    torch.testing.assert_close(losses.entropy(p), first.entropy().sum(1))
+    torch.testing.assert_close(losses.divergence(p, q), torch.distributions.kl_divergence(first, second).sum(1))
 
 
 def test_the_extra_divergence_is_for_the_start_of_games_with_a_strategy():

@@ -42,7 +42,7 @@ def gpu():
 def test_acting_and_learning_on_a_gpu_agree_with_the_cores(gpu, settings):
     game, sizes = Sticks(), {"rollout.decisions": 64, "rollout.matches": 8, "learner.batch": 64, "network.hidden": [8]}
     recipe = new_recipe(game, [sizes, settings])
-    start, found = untrained(game, design(game.spec, recipe), recipe), []
+    start, found = untrained(game, design(game, recipe), recipe), []
     for device in ("cpu", gpu):
         peers = Peers()
         peers.device = device
@@ -78,7 +78,7 @@ def test_the_cores_beside_a_gpu_step_a_game_as_one_process_does():
     [
         ({}, ("cpu",) * 16, 1),
         ({"network.hidden": [1024, 1024]}, ("cuda:0", "cuda:1"), 8),
-        ({"network.attention": 1}, ("cuda:0", "cuda:1"), 8),
+        ({"network.attention": 2, "network.entity_width": 64}, ("cuda:0", "cuda:1"), 8),
         ({"compute.device": "cuda"}, ("cuda:0", "cuda:1"), 8),
         ({"network.hidden": [1024, 1024], "compute.device": "cpu"}, ("cpu",) * 16, 1),
     ],
@@ -88,7 +88,7 @@ def test_only_a_large_network_goes_to_the_gpus(game, monkeypatch, settings, devi
     monkeypatch.setattr(placement, "usable_memory", lambda: 128 << 30)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
-    assert placement_for(game.spec, new_recipe(game, [settings])) == (devices, cores)
+    assert placement_for(game, new_recipe(game, [settings])) == (devices, cores)
 
 
 def test_a_device_that_is_not_there_is_named_before_the_run_begins(tmp_path):

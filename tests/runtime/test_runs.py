@@ -41,7 +41,7 @@ def test_replicas_stay_equal_though_some_have_nothing_to_learn_from():
     game = Sticks()
     uneven = {"rollout.decisions": 16, "rollout.matches": 3, "learner.batch": 16, "learner.epochs": 2}
     recipe = new_recipe(game, [uneven, {"learner.kept_share": 0.1}])
-    start = untrained(game, design(game.spec, recipe), recipe)
+    start = untrained(game, design(game, recipe), recipe)
     with Group(placement.Placement(("cpu",) * 3)) as group:
         learners = Learners(share_game(group, game), recipe, "float32", [])
         learners.enlist(Role("main", start), np.random.default_rng(0))
@@ -109,7 +109,7 @@ def test_sizes_and_rates_follow_the_workers_but_never_a_users_own(game):
         16 * one.rollout.decisions,
     )
     assert sixteen.learner.batch == 16 * one.learner.batch and sixteen.learner.learning_rate > one.learner.learning_rate
-    assert sizing.useful_workers(game.spec, sixteen) >= 16 > sizing.useful_workers(game.spec, new_recipe(game, [SMALL]))
+    assert sizing.useful_workers(game, sixteen) >= 16 > sizing.useful_workers(game, new_recipe(game, [SMALL]))
     assert new_recipe(game, [{"learner.batch": one.learner.batch}], 16).learner == one.learner
     assert new_recipe(game, [{"budget.steps": 1_000_000}], 16).rollout == one.rollout
     # The gradient steps in an update stay as many, so what crosses a neonerk does not grow.
@@ -121,7 +121,7 @@ def test_sizes_and_rates_follow_the_workers_but_never_a_users_own(game):
 def test_workers_follow_the_memory(game, monkeypatch, gigabytes, least, most):
     monkeypatch.setattr(placement, "usable_cores", lambda: 16)
     monkeypatch.setattr(placement, "usable_memory", lambda: gigabytes << 30)
-    assert least <= len(sizing.placement_for(game.spec, new_recipe(game, [{"compute.device": "cpu"}])).devices) <= most
+    assert least <= len(sizing.placement_for(game, new_recipe(game, [{"compute.device": "cpu"}])).devices) <= most
 
 
 class Endless(Sticks):
@@ -152,7 +152,7 @@ def test_closing_games_end_on_time_and_the_ones_that_were_quick_are_no_sample(tm
         game.goes_on = progress.phase == "measuring"
         seen.append(progress)
 
-    monkeypatch.setattr(budget, "closing_seconds", lambda *_: 1.0)
+    monkeypatch.setattr("sparring.runs.session.closing_seconds", lambda *_: 1.0)
     settings = SMALL | {"compute.threads": 1, "measure.share": 0.04}
     report = sparring.train(game, tmp_path, minutes=0.01, settings=settings, on_progress=note)
     countdown = [progress.seconds_left for progress in seen if progress.phase == "measuring"]

@@ -90,7 +90,7 @@ def test_the_alphastar_recipe_has_every_part_on_microrts_and_takes_a_strategy(tm
     state = RunFolder(tmp_path).read()
     shape = state.architecture
     assert (
-        shape.lstm and shape.strategy and shape.entities.attention and shape.entities.scatter and shape.entities.pointer
+        shape.core and shape.strategy and shape.entities.attention and shape.entities.scatter and shape.entities.pointer
     )
     assert {tuple(shape.strategy.order(np.array(z)))[:2] for z, _ in state.strategies} == {
         (),

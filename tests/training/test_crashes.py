@@ -70,7 +70,7 @@ def test_damage_to_any_other_file_costs_nothing(run):
 
 
 def test_a_run_from_a_newer_release_is_not_taken_for_damage(run):
-    (run / "run.json").write_text((run / "run.json").read_text().replace('"version":1', '"version":99', 1))
+    (run / "run.json").write_text((run / "run.json").read_text().replace('"version":2', '"version":99', 1))
     with pytest.raises(SparringError, match="Upgrade sparring"):
         sparring.train(GAME, run)
 

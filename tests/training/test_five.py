@@ -6,13 +6,14 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sparring
+from sparring.agents.architecture import Architecture
 from sparring.agents.coaching import CoachShape
 from sparring.agents.storage import load_agent, with_coach
 from sparring.core.errors import SparringError
 from sparring.core.random_play import Survey
 from sparring.games.registry import load_game
 from sparring.learning.schedules import Scheduled
-from sparring.runs.blueprint import _units
+from sparring.runs.blueprint import input_units
 from sparring.runs.defaults import new_recipe
 from sparring.runs.recipe_files import read_recipe_file
 from tests.helpers import TINY, act
@@ -140,8 +141,9 @@ def test_staleness_and_reuse_are_logged(run):
 
 def test_rare_inputs_are_magnified_up_to_a_limit():
     found = Survey(0, 0, 0, None, np.array([0.99, 0.5, 0, 40, 40]), np.array([0.1, 0.5, 0, 20, 2]))
-    assert _units(found, by_deviation=True).tolist() == [0.2, 0.5, 0.2, 20, 8]
-    assert _units(found, by_deviation=False).tolist() == [1, 1, 1, 40, 40]
+    shape = Architecture(observation_size=5, observation_scale=None, hidden=(4,), heads=(3,))
+    assert input_units(found, shape, by_deviation=True).tolist() == [0.2, 0.5, 0.2, 20, 8]
+    assert input_units(found, shape, by_deviation=False).tolist() == [1, 1, 1, 40, 40]
 
 
 def test_the_horizon_and_team_spirit_follow_their_schedules():

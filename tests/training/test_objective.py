@@ -10,7 +10,6 @@ from sparring.agents.architecture import Architecture
 from sparring.learning.objective import Objective, Terms
 from sparring.learning.settings import LearnerSettings
 from sparring.learning.windows import cut_windows
-from sparring.models.critic import Critic
 from sparring.models.network import Network
 from sparring.play.rollout import Experience
 from sparring.runs.recipe import Recipe
@@ -37,15 +36,20 @@ def won_game(other_view=0):
         reward=np.float32([[0], [0], [1]]),
         successor=np.array([1, 2, -1]),
         final=np.array([False, False, True]),
+        is_taught=np.ones(3, bool),
         condition=np.zeros((3, 0), np.float32),
         memory=np.zeros((3, 0), np.float32),
+        features=np.zeros((3, 0), np.float32),
         other_view=np.full((3, 2), other_view, np.float32),
+        teacher_memory=np.zeros((3, 0), np.float32),
     )
     return Experience(*map(torch.from_numpy, columns))
 
 
-def loss_of(network, rule, terms, critic=None, seen=None):
-    settings = LearnerSettings(rule=rule, trace_seconds=1e9, value_trace_seconds=1 / math.log(2), kl_sample=1)
+def loss_of(network, rule, terms, critic=None, seen=None, clip=0.2):
+    settings = LearnerSettings(
+        rule=rule, clip=clip, trace_seconds=1e9, value_trace_seconds=1 / math.log(2), kl_sample=1
+    )
     objective = Objective(network, critic, constant([0.5, 0.5], 0), None, Recipe(learner=settings))
     seen = seen or won_game()
     chosen = cut_windows(seen.successor.numpy(), 8) if rule == "vtrace" else torch.arange(2)
@@ -58,12 +62,13 @@ DIVERGENCE = 0.5 * math.log(0.5 / 0.75) + 0.5 * math.log(0.5 / 0.25)
 REST = (0.4**2 + 0.8**2) / 4 - 0.1 * ENTROPY + 0.3 * DIVERGENCE
 
 
-def test_the_alphastar_loss():
+@pytest.mark.parametrize(("clip", "moves"), [(0.6, 1), (0.4, 0)])
+def test_the_alphastar_loss(clip, moves):
     # rho is 1 and 0.5. V-trace: v1 = 0.6, so 0.4 and 0.4. UPGO: both returns are 1, so 0.8 and 0.4.
-    policy = -((0.4 + 0.8) * math.log(0.75) + (0.4 + 0.4) * math.log(0.25)) / 2
-    assert loss_of(constant([0.75, 0.25], 0.2), "vtrace", Terms(0.1, 0.3, 0, 1, 1, None)).item() == pytest.approx(
-        policy + REST
-    )
+    # About their mean the sums are 0.2 and -0.2, and each chance has already moved that way by half.
+    policy = -(0.2 * math.log(0.75) - 0.2 * math.log(0.25)) / 2
+    loss = loss_of(constant([0.75, 0.25], 0.2), "vtrace", Terms(0.1, 0.3, 0, 1, 1, None), clip=clip)
+    assert loss.item() == pytest.approx(moves * policy + REST)
 
 
 def test_the_ppo_loss():
@@ -85,7 +90,9 @@ def test_entropy_and_kl_move_the_learner_towards_even_odds(rule, terms):
 
 def test_the_opponents_view_reaches_the_value_and_not_the_policy():
     network = Network(SHAPE).initialise(0)
-    objective = Objective(network, Critic(network, 1, 0), None, None, Recipe())
+    critic = network.critic(1, 0)
+    torch.nn.init.ones_(critic.weight)
+    objective = Objective(network, critic, None, None, Recipe())
     first, second = (objective.samples(won_game(view), None) for view in (0, 50))
     assert first.advantage[1].item() != pytest.approx(second.advantage[1].item(), abs=1e-3)
     entropies = [

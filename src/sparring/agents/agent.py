@@ -12,13 +12,16 @@ Weights = dict[str, np.ndarray]
 
 
 class Agent(Policy):
+    can_learn = True  # Whether its model can be built here.
+    gives_features = False  # Whether `act_on` returns them, which saves a critic a pass through the network.
+
     def __init__(self, architecture: Architecture, weights: Weights, temperature: float = 1.0) -> None:
         """Copies the weights, so that later training cannot change this agent. Logits are divided by `temperature`."""
         self.architecture, self.temperature = architecture, temperature
         self.weights = {name: np.array(array, np.float32) for name, array in weights.items()}
         if not all(np.isfinite(array).all() for array in self.weights.values()):
             raise ValueError("some weights are not finite")
-        self.memory_size, self.reads_entities = 2 * architecture.lstm, architecture.entities is not None
+        self.memory_size, self.reads_entities = architecture.memory_size, architecture.entities is not None
 
     def __reduce__(self) -> tuple:
         """To another process of a cluster it sends only what it is built from."""
@@ -28,8 +31,8 @@ class Agent(Policy):
         self.act_on(turn, rows, np.zeros((len(rows), 0), np.float32), out)
 
     @abc.abstractmethod
-    def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
-        """`condition` has a row for each of `rows`: see `Architecture.condition`."""
+    def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> np.ndarray | None:
+        """`condition` has a row for each of `rows`: see `Architecture.condition`. It may return what its heads read."""
 
     def at_temperature(self, temperature: float) -> Self:
         return type(self)(self.architecture, self.weights, temperature)

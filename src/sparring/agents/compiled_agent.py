@@ -1,4 +1,4 @@
-"""An agent that reads no entities. It acts in one compiled call, without torch and without the GIL."""
+"""A perceptron, with or without an LSTM. It acts in one compiled call, without torch and without the GIL."""
 
 import functools
 import threading
@@ -34,10 +34,10 @@ class CompiledAgent(Agent):
             np.array(architecture.heads),
         )
         self._longest = max(
-            *self._sizes.tolist(), architecture.actions, architecture.condition_size, 4 * architecture.lstm
+            *self._sizes.tolist(), architecture.actions, architecture.condition_size, 2 * self.memory_size
         )
         self._gates, self._recall = np.zeros((2, 0, 0), np.float32)
-        if architecture.lstm:
+        if architecture.core:
             bias = own["lstm.bias_ih_l0"] + own["lstm.bias_hh_l0"]
             self._gates = _aligned(np.vstack([own["lstm.weight_ih_l0"].T, own["lstm.weight_hh_l0"].T, bias]))
             self._recall = _aligned(own["recall.weight"].T)

@@ -7,7 +7,6 @@ import numpy as np
 
 from sparring.core.bots import Bot
 from sparring.core.protocol import GameSpec, Step
-from sparring.core.random_play import choose_at_random
 
 
 class Turn(NamedTuple):
@@ -46,7 +45,7 @@ class Policy(abc.ABC):
 
 class RandomPolicy(Policy):
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
-        out.action[rows], choices = choose_at_random(turn.spec.heads, turn.step.mask[rows], turn.luck[rows])
+        out.action[rows], choices = turn.spec.layout.at_random(turn.step.mask[rows], turn.luck[rows])
         out.log_probability[rows] = -np.log(choices)
 
     def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
@@ -66,4 +65,4 @@ class BotPolicy(Policy):
         for row in rows.tolist():
             observation, mask = step.observation[row, : turn.spec.observation_size], step.mask[row]
             answer = self._bot.answer(observation.copy, mask, int(step.seat[row]), lambda: None, random)
-            out.action[row] = self._bot.parts(answer, mask, turn.spec.heads, random)
+            out.action[row] = self._bot.parts(answer, mask, turn.spec.layout, random)

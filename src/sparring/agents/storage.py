@@ -1,42 +1,39 @@
 """Save and open the agents that play a `Game`, and find the champions."""
 
+import importlib.util
 from pathlib import Path
 
 import numpy as np
-from pydantic import Field
 
 from sparring.agents.agent import Agent, Weights
-from sparring.agents.architecture import Architecture
+from sparring.agents.architecture import Architecture, UsersModule
 from sparring.agents.coaching import CoachShape
-from sparring.agents.compiled_agent import CompiledAgent
-from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weights_in, write_agent
+from sparring.agents.families import family_named, family_with_own_format
+from sparring.agents.files import (
+    CARD_FILE,
+    CHAMPIONS,
+    AgentCard,
+    Card,
+    has_graph,
+    read_card_as,
+    read_graph,
+    weights_in,
+    write_agent,
+    write_graph,
+)
+from sparring.agents.onnx_agent import OnnxAgent
 from sparring.core.errors import SparringError
-from sparring.core.game_settings import GameSettings
 from sparring.core.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
 from sparring.core.privacy import public_name, remember_game
-from sparring.core.protocol import Game, GameSpec
+from sparring.core.protocol import NETWORK, Game, GameSpec
+from sparring.core.trust import is_trusted
+from sparring.core.user_code import need_extra
 
 _NEVER = -1e4
-COLDEST, HOTTEST = 1e-3, 1e6  # Temperatures. Far colder, logits would overflow.
-
-
-class AgentCard(Card):
-    settings: GameSettings = GameSettings()
-    limits: Limits | None = None  # Those that it was trained under, and plays under unless told otherwise.
-    architecture: Architecture
-    temperature: float = Field(default=1.0, ge=COLDEST, le=HOTTEST)
 
 
 def new_agent(architecture: Architecture, weights: Weights, temperature: float = 1.0) -> Agent:
-    if architecture.chess:
-        from sparring.chess.model.agent import ChessAgent
-
-        return ChessAgent(architecture, weights, temperature)
-    if architecture.entities is None:
-        return CompiledAgent(architecture, weights, temperature)
-    from sparring.models.torch_agent import TorchAgent  # The others play without importing torch.
-
-    return TorchAgent(architecture, weights, temperature)
+    return family_named(architecture.family).agent(architecture, weights, temperature)
 
 
 def save_agent(agent: Agent, game: Game, folder: Path, *, is_free: bool = False) -> None:
@@ -51,22 +48,17 @@ def save_agent(agent: Agent, game: Game, folder: Path, *, is_free: bool = False)
     )
     remember_game(game.spec.name, game.spec.variant)
     write_agent(folder, card, agent.weights)
+    if isinstance(agent, OnnxAgent):
+        write_graph(folder, agent.graph)
 
 
 def read_card(folder: Path) -> AgentCard:
-    """A model of people's chess is an agent too."""
-    if not _is_human_model(folder):
-        return read_card_as(AgentCard, folder)
-    from sparring.chess.model.agent import architecture_of
-    from sparring.chess.model.model import HumanCard
-    from sparring.chess.rules.views import GAME_INTERFACE
-
-    shape = architecture_of(read_card_as(HumanCard, folder))
-    return AgentCard(game="chess", variant="chess", interface=GAME_INTERFACE, architecture=shape)
+    own = _own_format(folder)
+    return family_named(own).read_own_card(folder) if own else read_card_as(AgentCard, folder)
 
 
-def _is_human_model(folder: Path) -> bool:
-    return read_card_as(Card, folder).interface.startswith("chess features")
+def _own_format(folder: Path) -> str | None:
+    return family_with_own_format(read_card_as(Card, folder).interface)
 
 
 def load_agent(folder: Path, spec: GameSpec) -> Agent:
@@ -74,15 +66,33 @@ def load_agent(folder: Path, spec: GameSpec) -> Agent:
     shape = card.architecture
     fits = (card.interface, shape.observation_size, shape.heads) == (spec.interface, spec.observation_size, spec.heads)
     is_part = card.interface == spec.extends and shape.observation_size <= spec.observation_size
+    is_part &= not (shape.observation or shape.action)
     if not (fits or is_part) or (shape.entities and shape.entities.layout != spec.entities):
         raise SparringError(f"{folder} was trained on {card.game} ({card.interface}) and cannot play {spec.name}.")
-    if _is_human_model(folder):
-        from sparring.chess.model.agent import ChessAgent
-        from sparring.chess.model.model import HumanModel
-
-        return ChessAgent.of(HumanModel.load(folder))
+    if own := _own_format(folder):
+        return family_named(own).open_own(folder)
     with weights_in(folder) as weights:
-        return new_agent(*((shape, weights) if fits else _extended(shape, weights, spec)), card.temperature)
+        if (problem := _why_not_built(shape)) is None:
+            return new_agent(*((shape, weights) if fits else _extended(shape, weights, spec)), card.temperature)
+        if not (fits and has_graph(folder)):
+            raise SparringError(f"{folder} {problem}")
+        need_extra("onnxruntime", "onnx")
+        return OnnxAgent(shape, weights, card.temperature, read_graph(folder))
+
+
+def _why_not_built(shape: Architecture) -> str | None:
+    if (users := shape.encoder(UsersModule)) and not is_trusted(users.name):
+        return (
+            f'would run the code {users.name!r}. If you trust that, write the player as "FOLDER(model={users.name})".'
+        )
+    if shape.family == NETWORK and not shape.is_perceptron and importlib.util.find_spec("torch") is None:
+        return "needs torch, since it has no ONNX graph. A run's agent gets one if it is trained with the onnx extra."
+    return None
+
+
+def check_can_learn(agent: Agent, name: str) -> None:
+    if not agent.can_learn:
+        raise SparringError(f"Here {name} {_why_not_built(agent.architecture)}")
 
 
 def _extended(shape: Architecture, weights: Weights, spec: GameSpec) -> tuple[Architecture, Weights]:
@@ -123,7 +133,8 @@ def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
     Last comes one whose only limit is its recipe's reaction time: it serves for any limits.
     """
     folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]
-    cards = {folder: read_card(folder) for folder in folders if spec.name == "chess" or not _is_human_model(folder)}
+    # Reading a family's own format would import all of it.
+    cards = {folder: read_card(folder) for folder in folders if spec.family != NETWORK or not _own_format(folder)}
     for variant in (spec.variant, spec.wider_variant):
         for folder, card in cards.items():
             if card.variant == variant and are_alike(card.limits, limits):

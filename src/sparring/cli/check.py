@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 import sparring
-from sparring.cli.common import AsJson, Changes, GameName, GameRecipe, Seed, parse_changes, print_json, results_only
+from sparring.cli.common import (
+    AsJson,
+    Changes,
+    GameName,
+    GameRecipe,
+    Seed,
+    parse_changes,
+    print_json,
+    printable,
+    results_only,
+)
 
 
 def check(
@@ -26,7 +36,11 @@ def check(
     print(f"  kind          {found.kind or 'with a recipe of its own'}")
     print(f"  seats         {found.sides.count(0)} against {found.sides.count(1)}")
     print(f"  observation   {found.observation_size} numbers")
-    print(f"  action        {' x '.join(map(str, found.heads))} options")
+    for seen in found.observation:
+        print(printable(f"    {seen.name}: {seen.kind}, {' x '.join(map(str, seen.shape))}"))
+    print(f"  action        {' x '.join(str(size or 'real') for size in found.heads)} options")
+    for part in found.action:
+        print(printable(f"    {part.name}: {part.kind}" + (f" of {part.into}" if hasattr(part, "into") else "")))
     print(f"  payoff range  {found.payoff_range:g}")
     print(f"  events        {', '.join(found.events) or 'none'}")
     if not found.repeatable:

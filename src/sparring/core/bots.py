@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.heads import by_head
+from sparring.core.heads import ActionLayout, bits_of
 from sparring.core.user_code import describe, find_callable, import_named
 
 PREFIX = "python:"
@@ -72,17 +72,22 @@ class Bot:
             ) from None
         return chances / chances.sum()
 
-    def parts(self, answer: Any, mask: np.ndarray, heads: tuple[int, ...], random: np.random.Generator) -> list[int]:
-        """A legal option of each head."""
+    def parts(self, answer: Any, mask: np.ndarray, layout: ActionLayout, random: np.random.Generator) -> list[int]:
+        """A legal action, as `ActionLayout` describes."""
+        action = np.zeros((1, len(layout.heads)), np.int64)
         try:
-            answers = [answer] if len(heads) == 1 else list(answer)
-            masks = by_head(mask, heads)
-            odds = [self.chances(part, legal) for part, legal in zip(answers, masks, strict=True)]
+            answers = [answer] if len(layout.heads) == 1 else list(answer)
+            for number, (head, part) in enumerate(zip(layout.heads, answers, strict=True)):
+                if head.size:
+                    odds = self.chances(part, layout.legal(number, mask[None], action)[0])
+                    action[0, number] = odds.argmax() if odds.max() == 1 else random.choice(len(odds), p=odds)
+                else:
+                    action[:, number] = bits_of(np.asarray_chkfinite(part, float).reshape(1))
         except (TypeError, ValueError):
-            raise SparringError(f"{self.name} returned {answer!r:.80}; an action has {len(heads)} parts.") from None
-        return [
-            int(chances.argmax() if chances.max() == 1 else random.choice(len(chances), p=chances)) for chances in odds
-        ]
+            raise SparringError(
+                f"{self.name} returned {answer!r:.80}; an action has {len(layout.heads)} parts."
+            ) from None
+        return action[0].tolist()
 
 
 @functools.cache

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.heads import by_head
 from sparring.core.protocol import Game, GameSpec, Options, Step
 from sparring.core.random_play import random_actions
 from sparring.core.user_code import describe
@@ -51,9 +50,8 @@ def _require(condition: Any, fault: str) -> None:
 
 def _check_spec(spec: GameSpec) -> None:
     _require(spec.observation_size > 0, "observation_size must be positive")
-    _require(
-        isinstance(spec.heads, tuple) and min(spec.heads, default=0) > 0, "heads must be a tuple of positive sizes"
-    )
+    is_sound = isinstance(spec.heads, tuple) and (spec.action or min(spec.heads, default=0) > 0)
+    _require(is_sound, "heads must be a tuple of positive sizes")
     _require(set(spec.sides) == {0, 1}, "sides must put at least one seat on each of sides 0 and 1")
     _require(len(set(spec.events)) == len(spec.events), "events must have distinct names")
     _require(set(spec.strategy_events) <= set(spec.events), "strategy_events must be among events")
@@ -126,8 +124,9 @@ def _check_values(spec: GameSpec, step: Step, playing: list[int]) -> None:
     _require(
         len(np.unique(step.match * spec.seats + step.seat)) == len(step.match), "a seat is asked twice in one step"
     )
-    for part in by_head(step.mask, spec.heads):
-        _require(part.any(axis=1).all(), "a decision has no legal action")
+    for uniform in np.linspace(0, 0.999, 8):  # Each legal start of an action needs a legal end.
+        _, choices = spec.layout.at_random(step.mask, np.full((len(step.mask), len(spec.heads)), uniform))
+        _require(choices.all(), "a decision has no legal action")
     for name in ("observation", "seconds", "tally"):
         _require(np.isfinite(getattr(step, name)).all(), f"{name} is not finite")
     payoff = step.payoff[step.ended]

@@ -153,7 +153,7 @@ class EpisodeMatches(Matches):
         if not np.isfinite(observation).all():
             raise self._crash(matches[np.isfinite(observation).all(1).argmin()], "an observation is not finite", "")
         for part in by_head(mask, self._spec.heads):
-            if not (has_choice := part.any(1)).all():
+            if part.shape[1] and not (has_choice := part.any(1)).all():
                 raise self._crash(matches[has_choice.argmin()], "a player must act, but has no legal action", "")
 
     def _settle(self, ended: np.ndarray) -> None:
@@ -216,7 +216,9 @@ class EpisodeReplays:
             np.array([row[0] for row in rows], np.int64),
             np.zeros((len(rows), len(spec.events)), np.float32),
         )
-        tally, at, offsets = np.zeros((spec.seats, len(spec.events)), np.float32), 0, first_options(spec.heads)
+        tally, at = np.zeros((spec.seats, len(spec.events)), np.float32), 0
+        choices = np.flatnonzero(spec.heads)
+        offsets = first_options(spec.heads)[choices]
         episode.reset(seed, tally)
         while at < len(rows):
             turn = rows[at : at + len(episode.seats)]
@@ -225,7 +227,7 @@ class EpisodeReplays:
             for seat, *move in turn:
                 episode.observe(seat, out.observation[at], out.mask[at])
                 out.action[at], out.tally[at] = episode.parts_for(seat, move), tally[seat]
-                if out.action[at].min() < 0 or not out.mask[at, offsets + out.action[at]].all():
+                if (out.action[at, choices] < 0).any() or not out.mask[at, offsets + out.action[at, choices]].all():
                     raise ValueError("a move is not legal")
                 at += 1
             episode.play([row[1:] for row in turn])

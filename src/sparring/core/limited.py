@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.heads import first_options
+from sparring.core.heads import ActionLayout
 from sparring.core.limits import Limits
 from sparring.core.protocol import Demonstrations, Game, GameSpec, Matches, Options, Step
 from sparring.core.recording import Recording
@@ -54,33 +54,37 @@ class _Seat:
         self._limits = limits
         self._orders: collections.deque[float] = collections.deque(maxlen=max([1, *(c.most for c in limits.orders)]))
         self._views: collections.deque[tuple[float, np.ndarray]] = collections.deque()
-        self._held: list[int] | None = None  # Places in the mask.
-        self._now = 0.0
+        self._held: list[int] | None = None
+        self._now, self._must_hold = 0.0, False
 
-    def restrict(self, now: float, observation: np.ndarray, mask: np.ndarray, head_of: np.ndarray) -> None:
+    def restrict(self, now: float, observation: np.ndarray, mask: np.ndarray, layout: ActionLayout) -> None:
         self._now = now
         self._views.append((now, observation.copy()))
         while len(self._views) > 1 and self._views[1][0] <= now - self._limits.reaction_seconds + _SLACK_SECONDS:
             self._views.popleft()
         observation[:] = self._views[0][1]
         recent = ((cap, self._orders[-cap.most]) for cap in self._limits.orders if len(self._orders) >= cap.most)
-        if self._held is not None and any(then > now - cap.seconds + _SLACK_SECONDS for cap, then in recent):
-            for head, option in enumerate(self._held):
+        self._must_hold = any(then > now - cap.seconds + _SLACK_SECONDS for cap, then in recent)
+        if self._held is None or not self._must_hold:
+            return
+        for number, head in enumerate(layout.heads):
+            if head.size:
                 # Where the held option is no longer legal, the seat falls back on the first that is, with no choice.
-                self._held[head] = option if mask[option] else int((mask & (head_of == head)).argmax())
-            mask[:] = False
-            mask[self._held] = True
+                legal = layout.legal(number, mask[None], np.array([self._held]))[0]
+                self._held[number] = option = self._held[number] if legal[self._held[number]] else int(legal.argmax())
+                mask[head.columns] = np.arange(head.columns.stop - head.columns.start) % head.size == option
 
-    def note(self, options: list[int]) -> None:
-        if options != self._held:
+    def carried_out(self, action: list[int]) -> list[int]:
+        """A real number has no mask, so it is held here."""
+        if self._held is None or (action != self._held and not self._must_hold):
             self._orders.append(self._now)
-        self._held = options
+            self._held = action
+        return self._held
 
 
 class _LimitedMatches(WrappedMatches):
     def __init__(self, spec: GameSpec, count: int, inner: Matches) -> None:
         super().__init__(spec, inner)
-        self._head_of = np.repeat(np.arange(len(spec.heads)), spec.heads)
         self._limits: list[Sequence[Limits | None]] = [(spec.limits, spec.limits)] * count
         self._seats: list[list[_Seat | None]] = [[] for _ in range(count)]
         self._asked: list[_Seat | None] = []
@@ -96,16 +100,16 @@ class _LimitedMatches(WrappedMatches):
         self._seats[match] = [None if limits is None else _Seat(limits) for limits in by_seat]
 
     def step(self, actions: np.ndarray) -> Step:
-        options = actions.reshape(-1, len(self._spec.heads)) + first_options(self._spec.heads)
-        if not np.take_along_axis(self._mask, options, 1).all():
+        parts = actions.reshape(-1, len(self._spec.heads)).copy()
+        if not self._spec.layout.allows(self._mask, parts).all():
             raise ValueError("An action is not legal under the limits.")
-        for seat, chosen in zip(self._asked, options.tolist(), strict=True):
+        for seat, chosen in zip(self._asked, parts, strict=True):
             if seat:
-                seat.note(chosen)
-        step = self._inner.step(actions)
+                chosen[:] = seat.carried_out(chosen.tolist())
+        step = self._inner.step(parts.reshape(actions.shape))
         observation, self._mask = step.observation.copy(), step.mask.copy()
         self._asked = [self._seats[match][seat] for match, seat in zip(step.match, step.seat, strict=True)]
         for row, (seat, now) in enumerate(zip(self._asked, step.seconds[step.match].tolist(), strict=True)):
             if seat:
-                seat.restrict(now, observation[row], self._mask[row], self._head_of)
+                seat.restrict(now, observation[row], self._mask[row], self._spec.layout)
         return step._replace(observation=observation, mask=self._mask)

@@ -4,6 +4,7 @@ docs/game-protocol.md is the guide to writing one.
 """
 
 import abc
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +15,16 @@ import numpy as np
 from sparring.core.decision_log import DecisionLog
 from sparring.core.errors import SparringError
 from sparring.core.game_settings import GameSettings
+from sparring.core.heads import ActionLayout, layout_of
 from sparring.core.limits import Limits
+from sparring.core.parts import ActionPart, ObservationPart, check_parts, options_of
 from sparring.core.privacy import public_name
 from sparring.core.recording import Recording
 
 if TYPE_CHECKING:
     from sparring.core.tree import Tree
 
+NETWORK = "network"  # The general family of models.
 OUTCOME_EVENTS = ("win", "loss", "draw")
 Kind = Literal["perfect_information", "hidden_information", "real_time"]
 
@@ -44,8 +48,11 @@ class Entities(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class GameSpec:
     name: str  # As the user would type it, in full.
-    observation_size: int
-    heads: tuple[int, ...]  # An action has one part for each head, chosen from this many options.
+    observation_size: int = 0  # It follows from `observation`, if that is given.
+    heads: tuple[int, ...] = ()  # The options of each part of an action; 0 for a real number. It follows from `action`.
+    observation: tuple[ObservationPart, ...] = ()  # Without them, it is one vector.
+    action: tuple[ActionPart, ...] = ()  # Without them, each head is a choice with a mask of its own.
+    family: str = NETWORK  # Of the models that play it.
     kind: Kind | None = "hidden_information"  # Decides the default recipe. None leaves that to `recipe_defaults`.
     sides: tuple[int, ...] = (0, 1)  # The side of each seat.
     events: tuple[str, ...] = ()
@@ -72,11 +79,27 @@ class GameSpec:
     def __post_init__(self) -> None:
         for field in ("variant", "interface"):
             object.__setattr__(self, field, getattr(self, field) or self.name)
+        observation, action = tuple(self.observation), tuple(self.action)
+        try:
+            check_parts(observation, action)
+        except ValueError as error:
+            raise SparringError(f"{self.name} breaks the Game protocol: {error}.") from None
+        size = sum(math.prod(part.shape) for part in observation) or self.observation_size
+        heads = tuple(options_of(part, observation) for part in action) or self.heads
+        if self.observation_size not in (0, size) or self.heads not in ((), heads):
+            raise SparringError(
+                f"{self.name} breaks the Game protocol: its parts give {size} numbers and heads {heads}."
+            )
+        vars(self).update(observation=observation, action=action, observation_size=size, heads=heads)
+
+    @property
+    def layout(self) -> ActionLayout:
+        return layout_of(self.heads, self.action)
 
     @property
     def actions(self) -> int:
-        """The length of a mask: the options of all heads, one head after another."""
-        return sum(self.heads)
+        """The length of a mask."""
+        return self.layout.width
 
     @property
     def seats(self) -> int:
@@ -140,6 +163,7 @@ class Matches(abc.ABC):
         """Answer the previous step's decisions (at first there are none) and play on. A match may skip a step.
 
         `actions` is [decisions] for a game with one head, and otherwise [decisions, heads].
+        With a real number among the heads, they are all float64.
         """
 
     def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
@@ -248,4 +272,9 @@ class Game(abc.ABC):
         if observation.shape[1] != spec.observation_size:
             raise SparringError(f"an observation has {observation.shape[1]} numbers, not {spec.observation_size}")
         mask = np.ones((count, spec.actions), bool) if log.mask is None else log.mask
-        return observation, mask, log.action.reshape(count, -1)
+        action = log.action.reshape(count, -1)
+        return (
+            observation,
+            mask,
+            spec.layout.encoded(action) if spec.layout.reals and action.shape[1] == len(spec.heads) else action,
+        )

@@ -7,23 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.core.errors import SparringError
-from sparring.core.heads import by_head
 from sparring.core.protocol import Game, GameSpec, Matches, Options, Step
 
 _LONGEST_GAME = 1_000_000
 _SURVEYED_DECISIONS, _SURVEYED_SECONDS = 2000, 2.0
 
 
-def choose_at_random(heads: tuple[int, ...], mask: np.ndarray, luck: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A legal option [rows, heads] for each uniform number, and how many there were to choose from."""
-    so_far = [part.cumsum(axis=1) for part in by_head(mask, heads)]
-    choices = np.stack([counts[:, -1] for counts in so_far], axis=1)
-    picks = [(counts > (luck * choices)[:, [head]]).argmax(axis=1) for head, counts in enumerate(so_far)]
-    return np.stack(picks, axis=1), choices
-
-
 def random_actions(spec: GameSpec, mask: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    actions, _ = choose_at_random(spec.heads, mask, random.random((len(mask), len(spec.heads))))
+    actions, _ = spec.layout.at_random(mask, random.random((len(mask), len(spec.heads))))
     return actions[:, 0] if len(spec.heads) == 1 else actions
 
 
@@ -44,6 +35,7 @@ class Survey(NamedTuple):
     mean: np.ndarray  # Of each number in an observation.
     reach: np.ndarray  # How far each strayed from its mean.
     deviation: np.ndarray
+    largest: np.ndarray  # Whatever its sign.
 
 
 @functools.lru_cache(1)
@@ -71,4 +63,4 @@ def survey(game: Game) -> Survey:
     margin = float(np.sqrt(np.mean([lead**2 for lead in leads if abs(lead) > 1e-6] or 1)))
     mean = total / seen
     reach, deviation = np.maximum(high - mean, mean - low), np.sqrt(np.maximum(squares / seen - mean**2, 0))
-    return Survey(seen / games, seconds / games, margin, mean, reach, deviation)
+    return Survey(seen / games, seconds / games, margin, mean, reach, deviation, np.maximum(high, np.negative(low)))

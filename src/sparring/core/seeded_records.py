@@ -6,7 +6,6 @@ import numpy as np
 
 from sparring.core.episodes import SEED_ROW, check_rules
 from sparring.core.errors import SparringError
-from sparring.core.heads import first_options
 from sparring.core.protocol import Demonstrations, Examples, Game, GameSpec, Matches, Options, Step
 from sparring.core.recording import Recording
 from sparring.core.wrapped import WrappedMatches
@@ -77,8 +76,7 @@ class _Replays:
             if len(rest) < len(step.match) and found and self._recording.games[game].left_by is not None:
                 return Examples(*map(np.concatenate, zip(*found, strict=True)))
             due, rest = np.split(rest, [len(step.match)])
-            options = due[:, 1:] + first_options(spec.heads)
-            if not np.array_equal(due[:, 0], step.seat) or not np.take_along_axis(step.mask, options, 1).all():
+            if not np.array_equal(due[:, 0], step.seat) or not spec.layout.allows(step.mask, due[:, 1:]).all():
                 raise ValueError
             found.append((step.observation.copy(), step.mask.copy(), due[:, 1:], due[:, 0], step.tally[0, step.seat]))
             if len(step.ended):

@@ -28,6 +28,10 @@ def trust(name: str) -> None:
             _marker(name).touch()
 
 
+def is_trusted(name: str) -> bool:
+    return not _is_code(name) or _marker(name).exists()
+
+
 def require_trust(name: str, how_to_give_it: str) -> None:
-    if _is_code(name) and not _marker(name).exists():
+    if not is_trusted(name):
         raise SparringError(f"This run would run the code {name!r}. If you trust that, give it with {how_to_give_it}.")

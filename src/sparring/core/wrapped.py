@@ -18,7 +18,7 @@ class WrappedGame(Game):
 
     def __init__(self, game: Game) -> None:
         self._game, self.spec, self.settings = game, game.spec, game.settings
-        self.recipe, self.steppers = game.recipe, game.steppers
+        self.recipe, self.steppers, self.default_start = game.recipe, game.steppers, game.default_start
 
     def shared_by(self, workers: int) -> Game:
         own = copy.copy(self)

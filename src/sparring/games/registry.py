@@ -6,10 +6,12 @@ import numpy as np
 
 from sparring.core.conformance import check_conformance
 from sparring.core.errors import SparringError
-from sparring.core.game_settings import GameSettings
+from sparring.core.game_settings import FIRST_BINS, GameSettings
 from sparring.core.names import GameName, parse_game_name
 from sparring.core.protocol import Game
+from sparring.core.real_actions import WithRealActions
 from sparring.core.user_code import describe, find_callable, import_named, need_extra
+from sparring.core.wrapped import WrappedGame
 
 _FORMS = "microrts[:MAP], moba[:SIZE], chess, openspiel:NAME, pettingzoo:MODULE[:FACTORY] and python:MODULE:FACTORY"
 _GAMES_CHECKED = 4
@@ -24,7 +26,7 @@ def load_game(game: str | Game, settings: GameSettings | None = None) -> Game:
         from sparring.games.pettingzoo.game import ZooGame
 
         return ZooGame(parse_game_name(str(game)), settings)
-    if given := settings.model_dump(exclude_defaults=True):
+    if given := settings.model_dump(exclude_defaults=True, exclude={"bins"} if settings.bins == FIRST_BINS else None):
         raise SparringError(f"game.{next(iter(given))} is a setting for PettingZoo games only.")
     if not isinstance(game, str):
         return _checked(game)
@@ -73,5 +75,6 @@ def _users_game(name: GameName) -> Game:
 def _checked(game: Game) -> Game:
     if not isinstance(game, Game) or not hasattr(game, "spec"):
         raise SparringError(f"A game is a name, or a sparring.Game with a spec, not {game!r:.80}.")
+    game = WithRealActions(game) if game.spec.layout.reals and not isinstance(game, WrappedGame) else game
     check_conformance(game, _GAMES_CHECKED, np.random.default_rng(0))
     return game

@@ -8,11 +8,11 @@ import math
 
 import torch
 
-from sparring.models.network import Network
+from sparring.models.protocol import Model
 
 
 class Average:
-    def __init__(self, network: Network, share: float) -> None:
+    def __init__(self, network: Model, share: float) -> None:
         """It remembers about this share of the learner's schedule."""
         self.network = network.frozen_copy()
         self._followed, self._share = network, share

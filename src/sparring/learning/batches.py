@@ -1,6 +1,5 @@
 """Rows of columns as a network's inputs. The columns are already on the network's device."""
 
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,24 +8,25 @@ import torch
 from torch import Tensor
 
 from sparring.agents.architecture import Architecture
-from sparring.core.heads import first_options
-from sparring.models.network import Inputs
+from sparring.models.protocol import Inputs
 
+ROWS_AT_ONCE = 2048  # Where no gradient is taken.
 _MANY_ACTIONS = 128  # Beyond this, only the legal ones get logits on a CPU.
 
 
 class Batch(NamedTuple):
     inputs: Inputs
-    chosen: Tensor  # [N, heads]: where the choices that were made are, among the network's outputs.
+    action: Tensor
 
-    def head(self, share: float) -> Inputs:
-        """About this share of the rows, from the start and in whole sequences, with no memory."""
-        inputs, lengths = self.inputs, self.inputs.lengths
-        if lengths is not None:
-            lengths = lengths[: math.ceil(share * len(lengths))]
-        rows = slice(math.ceil(share * len(self.chosen)) if lengths is None else int(lengths.sum()))
+    def head(self, count: int, memory: Tensor | None) -> "Batch":
+        """The first rows; or the first sequences, which then begin with `memory`."""
+        inputs = self.inputs
+        lengths = None if inputs.lengths is None else inputs.lengths[:count]
+        rows = slice(count if lengths is None else int(lengths.sum()))
         condition, options = (None if part is None else part[rows] for part in (inputs.condition, inputs.options))
-        return Inputs(inputs.observation[rows], inputs.mask[rows], condition, None, lengths, options)
+        return Batch(
+            Inputs(inputs.observation[rows], inputs.mask[rows], condition, memory, lengths, options), self.action[rows]
+        )
 
 
 def moved_to(device: torch.device, arrays: Iterable[np.ndarray]) -> list[Tensor]:
@@ -40,14 +40,12 @@ def gather(column: Tensor, rows: Tensor) -> Tensor:
 
 def make_batch(architecture: Architecture, columns: Iterable[Tensor], rows: Tensor) -> Batch:
     """The columns are observations, masks, actions and conditions."""
-    observation, mask, chosen, condition = (gather(column, rows) for column in columns)
-    options = None
-    if len(architecture.heads) > 1:
-        chosen = chosen + chosen.new_tensor(first_options(architecture.heads))
-    elif architecture.actions > _MANY_ACTIONS and mask.is_cpu:
+    observation, mask, action, condition = (gather(column, rows) for column in columns)
+    has_one_plain_head = len(architecture.heads) == 1 and not (architecture.encoders or architecture.action)
+    if has_one_plain_head and architecture.actions > _MANY_ACTIONS and mask.is_cpu:
         options = torch.from_numpy(_legal_options(mask.numpy()))
-        chosen, mask = (options == chosen).byte().argmax(1, keepdim=True), options >= 0
-    return Batch(Inputs(observation, mask, condition, options=options), chosen)
+        return Batch(Inputs(observation, options >= 0, condition, options=options), action)
+    return Batch(Inputs(observation, mask, condition), action)
 
 
 def _legal_options(mask: np.ndarray) -> np.ndarray:

@@ -40,6 +40,7 @@ class Lessons(NamedTuple):
     style: np.ndarray
     rating: np.ndarray  # NaN where it is unknown.
     is_last: np.ndarray  # Of that seat in that game.
+    outcome: np.ndarray  # The reward for how it ended. NaN where that is unknown.
 
 
 class _Demo(NamedTuple):
@@ -47,6 +48,7 @@ class _Demo(NamedTuple):
     source: Demonstrations
     number: int
     players: tuple[str, str]
+    payoff: float = np.nan  # The first side's.
 
 
 class Demos:
@@ -55,6 +57,9 @@ class Demos:
     def __init__(self, game: Game, paths: Sequence[Path], recipe: Training) -> None:
         self._spec, self._shape = game.spec, strategy_shape(game.spec, recipe)
         self._entities = recipe.network.wants_entities and game.spec.entities is not None
+        weights = recipe.reward.weights
+        self._for_a_win, self._for_a_loss = weights.get("win", 0.0), weights.get("loss", 0.0)
+        self._for_a_lead = recipe.reward.payoff + 2 * game.spec.payoff_range * weights.get("reward", 0.0)
         self._games: list[_Demo] = []
         self._kept: dict[int, Lessons] = {}
         self._room = _KEPT_BYTES
@@ -81,7 +86,9 @@ class Demos:
         except SparringError as error:
             raise SparringError(f"Cannot learn from {path}: {error}.") from error
         for number, summary in enumerate(recording.games):
-            self._games.append(_Demo(path, source, number, summary.players))
+            self._games.append(
+                _Demo(path, source, number, summary.players, np.nan if summary.cut_off else summary.payoff)
+            )
             self._scores[summary.players[0]].append(summary.payoff)
             self._scores[summary.players[1]].append(1 - summary.payoff)
 
@@ -138,4 +145,6 @@ class Demos:
             z[seat == one] = shape.of_order(order_built(counts[seat == one]))  # type: ignore[union-attr]
         styles = np.array([self.styles.index(name if name in self.styles else OTHERS) for name in demo.players])
         style, is_last = styles[np.array(self._spec.sides)[seat]], np.diff(thread[order], append=-1) != 0
-        return Lessons(observation, mask, action, counts, z, style, rating[order], is_last)
+        lead = (2 * demo.payoff - 1) * (1 - 2 * np.array(self._spec.sides)[seat])
+        outcome = self._for_a_lead * lead + self._for_a_win * (lead > 0) + self._for_a_loss * (lead < 0)
+        return Lessons(observation, mask, action, counts, z, style, rating[order], is_last, outcome.astype(np.float32))

@@ -10,9 +10,9 @@ from torch import Tensor
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import new_agent
-from sparring.core.heads import first_options
 from sparring.core.peers import Peers
-from sparring.learning.batches import make_batch, moved_to
+from sparring.learning import losses
+from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, moved_to
 from sparring.learning.demos import Demos, Lessons
 from sparring.learning.imitation_loop import Round, Student
 from sparring.learning.optimiser import Optimiser
@@ -21,12 +21,14 @@ from sparring.learning.windows import Windows
 from sparring.measure.scores import Matching, cluster_sums, share_of
 from sparring.models.devices import Device, use_one_core
 from sparring.models.forms import trainable
+from sparring.models.protocol import Outputs
 
 _EXAMPLES_PER_ROUND, _BYTES_PER_ROUND = 1 << 16, 1 << 27  # For each worker.
 _HELD_OUT_DECISIONS = 100_000
 _FIRST_GAMES = 4  # For each worker, to find out how long games are.
 _SHOWN_THEIR_Z = 0.5  # Of the examples. The styles are learned from the rest.
 _GAMES_FOR_STRATEGIES = 1000
+_NEAR_ENOUGH = 1 / 6  # For a real number to match, where its bounds are -1 and 1.
 
 
 class _Material(NamedTuple):
@@ -35,6 +37,8 @@ class _Material(NamedTuple):
     columns: list[Tensor]  # Observations, masks, actions and conditions.
     style: Tensor
     skill: Tensor  # [rows, levels]
+    outcome: Tensor  # The reward for how the game ended. NaN where that is unknown.
+    memory: Tensor | None = None  # Before each row, under the weights that the round began with.
 
 
 class Imitator(Student[Windows]):
@@ -50,7 +54,7 @@ class Imitator(Student[Windows]):
         self._network = trainable(start.architecture, start.weights, device)
         shape = (len(demos.styles), self._architecture.hidden[0])
         self._styles = torch.zeros(shape, device=device.place, requires_grad=True)
-        parameters = [*self._network.parameters(), self._styles]
+        parameters = [*(each for each in self._network.parameters() if each.requires_grad), self._styles]
         optimiser = Optimiser(parameters, peers, max_norm=1.0, weight_decay=self._settings.weight_decay)
         super().__init__(peers, optimiser, self._settings.learning_rate)
         order = np.random.default_rng(recipe.seed).permutation(len(demos))
@@ -76,10 +80,8 @@ class Imitator(Student[Windows]):
             # Otherwise the style would explain the build order, and the network could ignore z.
             start = self._demos.styles.index(self._settings.start_from or self._demos.styles[0])
             lessons = lessons._replace(style=np.where(condition.any(1), start, lessons.style))
-        self._material, windows = (
-            self._on_device(lessons, condition),
-            self._windows(lessons, self._recipe.learner.window),
-        )
+        self._material = self._with_memories(self._on_device(lessons, condition), lessons)
+        windows = self._windows(lessons, self._recipe.learner.window)
         shuffled = windows.take(random.permutation(len(windows.lengths)))
 
         def split(count: int) -> list[Windows | None]:
@@ -106,29 +108,62 @@ class Imitator(Student[Windows]):
     def _on_device(self, lessons: Lessons, condition: np.ndarray) -> _Material:
         shape = self._architecture
         skill = shape.skill_shares(lessons.rating) if shape.ratings else np.zeros((len(condition), 0), np.float32)
-        *columns, style, levels = moved_to(self._styles.device, (*lessons[:3], condition, lessons.style, skill))
-        return _Material(columns, style, levels)
+        arrays = (*lessons[:3], condition, lessons.style, skill, lessons.outcome)
+        *columns, style, levels, outcome = moved_to(self._styles.device, arrays)
+        return _Material(columns, style, levels, outcome)
+
+    @torch.no_grad()
+    def _with_memories(self, material: _Material, lessons: Lessons) -> _Material:
+        """So that a window begins with what its game has left in the core, as it does in play."""
+        if not (self._architecture.core and len(lessons.style)):
+            return material
+        parts = torch.arange(len(lessons.style), device=self._styles.device).split(ROWS_AT_ONCE)
+        inputs, games = [self._batch(material, rows).inputs for rows in parts], self._windows(lessons, 1 << 30)
+        return material._replace(memory=self._network.memories(inputs, games.lengths, None))
 
     def _windows(self, lessons: Lessons, length: int) -> Windows:
         """Of one row each, unless the network has an LSTM."""
         rows = np.arange(len(lessons.style))
-        if not self._architecture.lstm:
+        if not self._architecture.core:
             return Windows(rows, np.ones_like(rows))
         age = rows - np.maximum.accumulate(np.where(np.roll(lessons.is_last, 1), rows, 0))
         return Windows(rows, np.diff(np.flatnonzero(age % length == 0), append=len(rows)))
 
     def _losses(self, part: Windows) -> tuple[Tensor, Tensor]:
-        log_probabilities, chosen = self._predict(self._material, part)
-        loss = -log_probabilities.gather(1, chosen).sum(1).mean()
-        return loss, loss
+        out, rows = self._predict(self._material, part)
+        surprise = -out.log_probability.sum(1).mean()
+        if not self._settings.value_weight:
+            return surprise, surprise
+        outcome = gather(self._material.outcome, rows)
+        value_loss = losses.value_loss(out.value, outcome.nan_to_num()) * outcome.isfinite()
+        return surprise + self._settings.value_weight * value_loss.mean(), surprise
 
-    def _predict(self, material: _Material, windows: Windows) -> tuple[Tensor, Tensor]:
-        rows, lengths = moved_to(self._styles.device, windows)
-        inputs, chosen = make_batch(self._architecture, material.columns, rows)
+    def _batch(self, material: _Material, rows: Tensor) -> Batch:
+        inputs, action = make_batch(self._architecture, material.columns, rows)
         bias = torch.nn.functional.one_hot(material.style[rows], len(self._styles)).float() @ self._styles
         if self._architecture.ratings:
-            bias = bias + material.skill[rows] @ self._network.skill
-        return self._network(inputs._replace(lengths=lengths, bias=bias)).log_probabilities, chosen
+            bias = bias + material.skill[rows] @ self._network.get_parameter("skill")
+        return Batch(inputs._replace(bias=bias), action)
+
+    def _predict(self, material: _Material, windows: Windows) -> tuple[Outputs, Tensor]:
+        rows, lengths, firsts = moved_to(self._styles.device, (*windows, windows.firsts))
+        inputs, action = self._batch(material, rows)
+        memory = None if material.memory is None else gather(material.memory, firsts)
+        return self._network.evaluate(inputs._replace(lengths=lengths, memory=memory), action), rows
+
+    def _are_likeliest(self, out: Outputs) -> Tensor:
+        """Whether every part of each action is what the network would most likely have chosen."""
+        policies, layout = out.policies, self._architecture.layout
+        choices = [number for number, head in enumerate(layout.heads) if head.size]
+        sizes = [layout.heads[number].size for number in choices] if len(choices) > 1 else policies.mask.shape[1] or 1
+        hits = torch.ones_like(out.value, dtype=torch.bool)
+        for number, options in zip(choices, policies.log_probabilities.split(sizes, dim=1), strict=False):
+            hits &= out.log_probability[:, number] >= options.amax(1)
+        if policies.mean is not None:
+            low, high = out.action.new_tensor([layout.heads[number].bounds for number in layout.reals]).T
+            played = (2 * out.action[:, layout.reals] - low - high) / (high - low)
+            hits &= ((policies.mean.clamp(-1, 1) - played).abs() < _NEAR_ENOUGH).all(1)
+        return hits
 
     @torch.no_grad()
     def held_out_matching(self) -> dict[str, Matching]:
@@ -137,16 +172,9 @@ class Imitator(Student[Windows]):
             return {}
         lessons, _ = self._replay(self._held_out, 0, _HELD_OUT_DECISIONS)
         material = self._on_device(lessons, np.zeros((len(lessons.style), 0), np.float32))
-        heads, games = self._architecture.heads, self._windows(lessons, 1 << 30)
-
-        def hits_in(windows: Windows) -> np.ndarray:
-            log_probabilities, chosen = self._predict(material, windows)
-            parts = log_probabilities.split(list(heads), dim=1) if len(heads) > 1 else [log_probabilities]
-            likeliest = torch.stack([part.argmax(1) for part in parts], 1).cpu().numpy() + first_options(heads)
-            return (likeliest == chosen.cpu().numpy()).all(1)
-
-        parts = [part for part in games.split(1 + len(lessons.style) // 2048) if len(part.rows)]
-        hits = np.concatenate([np.zeros(0, bool), *map(hits_in, parts)])
+        games = self._windows(lessons, 1 << 30).split(1 + len(lessons.style) // ROWS_AT_ONCE)
+        found = (self._are_likeliest(self._predict(material, part)[0]) for part in games if len(part.rows))
+        hits = np.concatenate([np.zeros(0, bool), *(part.cpu().numpy() for part in found)])
         groups = {style: lessons.style == index for index, style in enumerate(self._demos.styles)}
         if levels := self._architecture.ratings:
             nearest = np.abs(lessons.rating[:, None] - levels).argmin(1)

@@ -23,7 +23,6 @@ from sparring.learning.sampling import chances_of_keeping
 from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows, cut_windows
-from sparring.models.critic import Critic
 from sparring.models.devices import Device
 from sparring.models.forms import acting, trainable
 from sparring.play.rollout import LAST, Experience
@@ -47,15 +46,17 @@ class Learner:
         settings, shape = recipe.learner, role.start.architecture
         self._recipe, self._peers, self._device, self._random = recipe, peers, device, random
         self._network = trainable(shape, role.start.weights, device)
-        parameters, critic = list(self._network.parameters()), None
-        if (settings.value_sees_opponent or role.repertoire) and not shape.chess:
-            critic = Critic(self._network, 3 if role.repertoire else 1, recipe.seed).to(device.place)
-            parameters += critic.parameters()
+        has_critic = settings.value_sees_opponent or role.repertoire
+        critic = self._network.critic(3 if role.repertoire else 1, recipe.seed) if has_critic else None
+        critics = list(critic.to(device.place).parameters()) if critic else []
+        parameters = [weights for weights in self._network.parameters() if weights.requires_grad]
         teacher = trainable(role.teacher.architecture, role.teacher.weights, device) if role.teacher else None
         self._average = Average(self._network, settings.averaging) if settings.averaging else None
         magnet = self._average.network if self._average else None
         self._objective = Objective(self._network, critic, teacher, magnet, recipe)
-        self._optimiser = Optimiser(parameters, peers, max_norm=settings.max_gradient_norm)
+        self._optimiser = Optimiser(
+            [*parameters, *critics], peers, max_norm=settings.max_gradient_norm, apart=len(critics)
+        )
         self.agent = acting(self._network)
 
     @property
@@ -86,10 +87,14 @@ class Learner:
         `progress`, from 0 to 1, sets the scheduled rates.
         """
         now = Scheduled.at(self._recipe, progress)
-        samples = self._objective.samples(Experience(*moved_to(self._device.place, experience)), now.horizon_seconds)
+        seen = Experience(*moved_to(self._device.place, experience))
+        taught = np.where(experience.is_taught, experience.successor, LAST)
+        if experience.teacher_memory.shape[1] and len((whole := cut_windows(taught, 1 << 30)).rows):
+            experience.teacher_memory[:] = self._objective.follow_with_teacher(seen, whole).cpu().numpy()
+        samples = self._objective.samples(seen, now.horizon_seconds)
         (rows,) = moved_to(self._device.place, [np.flatnonzero(experience.successor != LAST)])
         moments = self._moments(samples, rows)
-        figures = self._descend(samples, rows, experience.successor, moments, now) if moments.decisions else {}
+        figures = self._descend(samples, rows, experience, moments, now) if moments.decisions else {}
         self._optimiser.check()
         if self._average:
             self._average.follow(progress)
@@ -105,7 +110,7 @@ class Learner:
         return _Moments(int(decisions), means[1], variances[1] ** 0.5 + 1e-6, variances[2:].sum(), means[0])
 
     def _descend(
-        self, samples: Samples, rows: Tensor, successor: np.ndarray, moments: _Moments, now: Scheduled
+        self, samples: Samples, rows: Tensor, experience: Experience, moments: _Moments, now: Scheduled
     ) -> dict[str, float]:
         settings, began = self._recipe.learner, self.version
         terms = Terms(
@@ -124,7 +129,7 @@ class Learner:
             samples = samples._replace(chance=torch.ones_like(samples.advantage).index_put((rows,), chances))
         figures, used = [], 0
         for _ in range(settings.epochs):
-            for batch in self._batches(samples, rows, successor, count):
+            for batch in self._batches(samples, rows, experience, count):
                 if batch is None:
                     self._optimiser.step(None, now.learning_rate)
                     continue
@@ -142,13 +147,14 @@ class Learner:
         }
 
     def _batches(
-        self, samples: Samples, rows: Tensor, successor: np.ndarray, count: int
+        self, samples: Samples, rows: Tensor, experience: Experience, count: int
     ) -> Iterator[Tensor | Windows | None]:
         """One epoch. Every worker takes the same number of steps, so one with little experience may have gaps."""
         if self._objective.needs_sequences:
-            windows = cut_windows(successor, self._recipe.learner.window)
+            windows = cut_windows(experience.successor, self._recipe.learner.window)
+            is_taught = experience.is_taught[windows.firsts]
             for part in np.array_split(self._random.permutation(len(windows.lengths)), count):
-                yield windows.take(part) if len(part) else None
+                yield windows.take(part[np.argsort(~is_taught[part], kind="stable")]) if len(part) else None
             return
         if samples.chance is not None:
             (lots,) = moved_to(rows.device, [self._random.random(len(rows), np.float32)])

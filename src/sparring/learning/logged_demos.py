@@ -4,7 +4,6 @@ import numpy as np
 
 from sparring.core.decision_log import DecisionLog
 from sparring.core.errors import SparringError
-from sparring.core.heads import first_options
 from sparring.core.protocol import Examples, Game
 
 _MOST_ROWS, _FEWEST_BLOCKS = 256, 100
@@ -24,10 +23,12 @@ class LoggedDemos:
         for name, array, width in [("mask", mask, spec.actions), ("action", action, len(spec.heads))]:
             if array.shape[1] != width:
                 raise SparringError(f"each {name} has {array.shape[1]} numbers, not {width}")
-        if (strays := ((action % 1 != 0) | (action < 0) | (action >= spec.heads)).any(1)).any():
+        if (
+            strays := (((action % 1 != 0) | (action < 0) | (action >= spec.heads)) & (np.array(spec.heads) > 0)).any(1)
+        ).any():
             raise SparringError(f"the action in row {strays.argmax()}, {action[strays][0].tolist()}, is out of range")
         action = action.astype(np.int64)
-        if not (legal := np.take_along_axis(mask, action + first_options(spec.heads), 1).all(1)).all():
+        if not (legal := spec.layout.allows(mask, action)).all():
             raise SparringError(f"the action in row {legal.argmin()} is one that its mask forbids")
         seen = np.ascontiguousarray(observation, spec.observation_type)
         if spec.observation_type == "int8" and (seen != observation).any():

@@ -1,11 +1,16 @@
 """The terms that policies are trained on. Each returns one number per decision, and none averages over actions.
 
-Log-probabilities are the learner's own, [N, actions] and already masked: an illegal action's is very negative, but
-finite. With several heads they are side by side, and a term is the sum over the heads.
+With several heads, a term is the sum over the heads, each given the earlier choices that were made.
 """
+
+import math
 
 import torch
 from torch import Tensor
+
+from sparring.models.protocol import Policies
+
+_NORMAL_ENTROPY = math.log(math.tau * math.e) / 2
 
 
 def clipped_policy_loss(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
@@ -19,6 +24,11 @@ def policy_gradient_loss(log_probability: Tensor, advantage: Tensor) -> Tensor:
     return -(advantage.detach() * log_probability).sum(1)
 
 
+def may_move(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """Where PPO's clip lets a gradient through. Without it, V-trace undoes a good policy at all but tiny rates."""
+    return log_ratio.detach().expm1() * advantage.sign() <= clip
+
+
 def value_loss(value: Tensor, target: Tensor) -> Tensor:
     return (value - target.detach()).square() / 2
 
@@ -27,24 +37,24 @@ def win_loss(logit: Tensor, expected_payoff: Tensor) -> Tensor:
     return torch.nn.functional.binary_cross_entropy_with_logits(logit, expected_payoff, reduction="none")
 
 
-def entropy(log_probabilities: Tensor, heads: int = 1) -> Tensor:
-    return -(_probabilities(log_probabilities, heads) * log_probabilities).sum(1)
+def entropy(policies: Policies) -> Tensor:
+    found = -(_probabilities(policies) * policies.log_probabilities).sum(1)
+    return found if policies.log_deviation is None else found + (policies.log_deviation + _NORMAL_ENTROPY).sum(1)
 
 
-def barrier(log_probabilities: Tensor, mask: Tensor) -> Tensor:
-    """The mean of -log pi over the legal actions. Unlike entropy, it pushes hardest on one that has nearly died out."""
-    return -(log_probabilities * mask).sum(1) / mask.sum(1).clamp(min=1)
+def barrier(policies: Policies) -> Tensor:
+    """The mean of -log pi over the legal options. Unlike entropy, it pushes hardest on one that has nearly died out."""
+    return -(policies.log_probabilities * policies.mask).sum(1) / policies.mask.sum(1).clamp(min=1)
 
 
-def divergence_from(teacher: Tensor, learner: Tensor, heads: int = 1) -> Tensor:
-    """KL(teacher || learner), as in AlphaStar: it is large where the learner rules out what the teacher would do."""
-    teacher = teacher.detach()
-    return (_probabilities(teacher, heads) * (teacher - learner)).sum(1)
-
-
-def divergence_to(magnet: Tensor, learner: Tensor, heads: int = 1) -> Tensor:
-    """KL(learner || magnet): it is large where the learner does what the magnet would not."""
-    return (_probabilities(learner, heads) * (learner - magnet.detach())).sum(1)
+def divergence(p: Policies, q: Policies) -> Tensor:
+    """KL(p || q): it is large where q rules out what p would do."""
+    found = (_probabilities(p) * (p.log_probabilities - q.log_probabilities)).sum(1)
+    if p.mean is None or q.mean is None or p.log_deviation is None or q.log_deviation is None:
+        return found
+    narrower = p.log_deviation - q.log_deviation
+    apart = (p.mean - q.mean) / q.log_deviation.exp()
+    return found + (((2 * narrower).exp() + apart.square() - 1) / 2 - narrower).sum(1)
 
 
 def is_early_in_a_strategy(seconds: Tensor, condition: Tensor, until: float) -> Tensor:
@@ -52,7 +62,7 @@ def is_early_in_a_strategy(seconds: Tensor, condition: Tensor, until: float) -> 
     return (seconds < until) & condition.any(1)
 
 
-def _probabilities(log_probabilities: Tensor, heads: int) -> Tensor:
+def _probabilities(policies: Policies) -> Tensor:
     # The same as exp, which is many times slower on a CPU when most of its results underflow.
-    shares = log_probabilities.softmax(1)
-    return shares if heads == 1 else shares * heads
+    shares = policies.log_probabilities.softmax(1)
+    return shares if policies.choices == 1 else shares * policies.choices

@@ -1,20 +1,19 @@
 """What a learner descends: PPO, or V-trace with UPGO; TD(lambda) for values; entropy; and KL to the imitated policy."""
 
+import math
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from sparring.learning import losses, returns
-from sparring.learning.batches import Batch, gather, make_batch, moved_to
+from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, moved_to
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows
-from sparring.models.critic import Critic
-from sparring.models.network import Network
+from sparring.models.protocol import Model, Policies
 from sparring.play.rollout import Experience
 
 FIGURES = ("policy_loss", "value_loss", "entropy", "kl_to_teacher", "kl_to_previous", "clip_fraction", "win_loss")
-_ROWS_AT_ONCE = 4096
 _WIN_TRACE_SECONDS = 60.0
 
 
@@ -40,100 +39,117 @@ class Terms(NamedTuple):
 
 class Objective:
     def __init__(
-        self,
-        network: Network,
-        critic: Critic | None,
-        teacher: Network | None,
-        magnet: Network | None,
-        recipe: Training,
+        self, model: Model, critic: nn.Module | None, teacher: Model | None, magnet: Model | None, recipe: Training
     ) -> None:
-        self._network, self._critic, self._teacher = network, critic, teacher
+        self._model, self._critic, self._teacher = model, critic, teacher
         self._settings, self._strategy = recipe.learner, recipe.strategy
         self._magnet = magnet if recipe.learner.magnet_weight else None
-        self._heads = len(network.architecture.heads)
-        self.needs_sequences = bool(network.architecture.lstm) or self._settings.rule == "vtrace"
+        self.needs_sequences = bool(model.architecture.core) or self._settings.rule == "vtrace"
 
     @torch.no_grad()
     def samples(self, seen: Experience, horizon: float | None) -> Samples:
         """With the values as they are before the update."""
-        value = seen.value[:, None]
-        if self._critic is not None:
-            views = (column.split(_ROWS_AT_ONCE) for column in (seen.observation, seen.other_view, seen.condition))
-            value = torch.cat(list(map(self._critic, *views))) * ~seen.final[:, None]
+        value = self._values(seen) * ~seen.final[:, None]
         streams = _streams(seen.reward, value, seen.seconds, seen.successor, horizon)
         # A short trace keeps others' luck out of a decision's credit; a long one carries outcomes back sooner.
         advantage = torch.stack([returns.lambda_advantages(s, self._settings.trace_seconds) for s in streams]).sum(0)
         win = seen.win
-        if self._network.architecture.win_head:
+        if self._model.architecture.win_head:
             steps = returns.steps_between(torch.zeros_like(win), win, seen.seconds, seen.successor, None)
             win = (win + returns.lambda_advantages(steps, _WIN_TRACE_SECONDS)).clamp(0, 1)
-        return Samples(seen, advantage, self._targets(streams, value), win)
+        ahead = [returns.lambda_advantages(steps, self._settings.value_trace_seconds) for steps in streams]
+        return Samples(seen, advantage, value + torch.stack(ahead, 1), win)
 
-    def _targets(self, streams: list[returns.Steps], value: Tensor) -> Tensor:
-        trace = self._settings.value_trace_seconds
-        return value + torch.stack([returns.lambda_advantages(steps, trace) for steps in streams], 1)
+    def _values(self, seen: Experience) -> Tensor:
+        if self._critic is None:
+            return nn.functional.pad(seen.value[:, None], (0, seen.reward.shape[1] - 1))
+        if seen.features.shape[1]:
+            return self._critic(seen.value, seen.features, seen.other_view, seen.condition)
+        values = []
+        for rows in torch.arange(len(seen.value), device=seen.value.device).split(ROWS_AT_ONCE):
+            inputs, action = self._rows(seen, rows)
+            out = self._model.evaluate(inputs._replace(memory=gather(seen.memory, rows)), action)
+            values.append(self._critic(out.value, out.features, gather(seen.other_view, rows), inputs.condition))
+        return torch.cat(values)
+
+    def follow_with_teacher(self, seen: Experience, threads: Windows) -> Tensor:
+        """The memory that the teacher would have had before each row of each seat's decisions."""
+        assert self._teacher is not None
+        rows, firsts = moved_to(seen.mask.device, (threads.rows, threads.firsts))
+        inputs = [self._rows(seen, some).inputs for some in rows.split(ROWS_AT_ONCE)]
+        seen.teacher_memory[rows] = self._teacher.memories(inputs, threads.lengths, gather(seen.teacher_memory, firsts))
+        return seen.teacher_memory
 
     def loss(self, samples: Samples, chosen: Tensor | Windows, terms: Terms) -> tuple[Tensor, Tensor]:
         """The mean loss of some rows or windows, and the figures to log."""
         seen, settings = samples.seen, self._settings
-        batch, rows, later = self._batch(seen, chosen)
-        log_probabilities, own_value, _, win = self._network(batch.inputs)
-        value = own_value[:, None]
+        batch, rows, later, firsts = self._batch(seen, chosen)
+        out = self._model.evaluate(*batch)
+        value = out.value[:, None]
         if self._critic is not None:
-            value = self._critic(batch.inputs.observation, gather(seen.other_view, rows), batch.inputs.condition)
+            value = self._critic(out.value, out.features, gather(seen.other_view, rows), batch.inputs.condition)
         weights = None if samples.chance is None else 1 / gather(samples.chance, rows)
-        log_probability = log_probabilities.gather(1, batch.chosen)
-        log_ratio = log_probability - gather(seen.log_probability, rows)
+        log_ratio = out.log_probability - gather(seen.log_probability, rows)
         if later is not None:  # The last row of a window only lends its value.
             weights, log_ratio = (later >= 0).float(), torch.where(later[:, None] >= 0, log_ratio, 0)
-        if later is not None and settings.rule == "vtrace":
-            advantage, target = self._off_policy(seen, rows, later, value, log_ratio, terms.horizon)
-            policy_loss = losses.policy_gradient_loss(log_probability, advantage / terms.advantage_spread)
+        if later is not None and weights is not None and settings.rule == "vtrace":
+            advantage = self._off_policy(seen, rows, later, value, log_ratio, terms.horizon)
+            advantage = (advantage - weights @ advantage / weights.sum()) / terms.advantage_spread
+            advantage = advantage * losses.may_move(log_ratio, advantage, settings.clip)
+            policy_loss = losses.policy_gradient_loss(out.log_probability, advantage)
         else:
             advantage = (gather(samples.advantage, rows) - terms.advantage_mean) / terms.advantage_spread
             policy_loss = losses.clipped_policy_loss(log_ratio.sum(1), advantage, settings.clip)
-            target = gather(samples.target, rows)
+        # The targets stay as they were before the update. Ones that followed the values would feed on their errors.
+        target = gather(samples.target, rows)
         value_loss = losses.value_loss(value, target).sum(1)
-        entropy = losses.entropy(log_probabilities, self._heads)
+        entropy = losses.entropy(out.policies)
         total = policy_loss + terms.value_weight * value_loss - terms.entropy_weight * entropy
         win_loss = torch.zeros_like(total)
-        if win is not None:
-            win_loss = losses.win_loss(win, gather(samples.win_target, rows))
+        if out.win is not None:
+            win_loss = losses.win_loss(out.win, gather(samples.win_target, rows))
             total = total + win_loss
         if terms.barrier_weight:
-            total = total + terms.barrier_weight * losses.barrier(log_probabilities, batch.inputs.mask)
+            total = total + terms.barrier_weight * losses.barrier(out.policies)
         if self._critic is not None:  # The agent keeps a value of its own, which sees only what it sees.
-            total = total + terms.value_weight * losses.value_loss(own_value, target[:, 0])
-        loss, divergence = _mean(total, weights), total.new_zeros(())
-        if self._teacher is not None:
-            penalty, divergence = self._straying(batch, log_probabilities, gather(seen.seconds, rows), terms)
-            loss, divergence = loss + _mean(penalty, weights), _mean(divergence, weights)
+            total = total + terms.value_weight * losses.value_loss(out.value, target[:, 0])
         if self._magnet is not None:
             with torch.no_grad():
-                usual = self._magnet(batch.inputs).log_probabilities
-            loss = loss + settings.magnet_weight * _mean(
-                losses.divergence_to(usual, log_probabilities, self._heads), weights
-            )
+                usual = self._magnet.evaluate(*batch).policies
+            total = total + settings.magnet_weight * losses.divergence(out.policies, usual)
+        loss, divergence = _mean(total, weights), total.new_zeros(())
+        if self._teacher is not None and (some := self._taught(seen, batch, firsts)):
+            penalty, divergence = self._straying(some, out.policies, gather(seen.seconds, rows), terms)
+            loss, divergence = loss + _mean(penalty, weights), _mean(divergence, weights)
         with torch.no_grad():
             change = log_ratio.sum(1).expm1()
             drift, clipped = change - log_ratio.sum(1), (change.abs() > settings.clip).float()
             means = [_mean(figure, weights) for figure in (policy_loss, value_loss, entropy, drift, clipped, win_loss)]
             return loss, torch.stack([*means[:3], divergence, *means[3:]])
 
-    def _batch(self, seen: Experience, chosen: Tensor | Windows) -> tuple[Batch, Tensor, Tensor | None]:
-        """Also its rows, and in windows each one's successor among them."""
-        architecture, columns = self._network.architecture, (seen.observation, seen.mask, seen.action, seen.condition)
+    def _taught(self, seen: Experience, batch: Batch, firsts: Tensor | None) -> Batch | None:
+        """A sample spares the teacher work: the first of shuffled rows, or the taught windows, which come first."""
+        if firsts is None:
+            return batch.head(math.ceil(self._settings.kl_sample * len(batch.action)), None)
+        count = int(gather(seen.is_taught, firsts).sum())
+        return batch.head(count, gather(seen.teacher_memory, firsts[:count])) if count else None
+
+    def _rows(self, seen: Experience, rows: Tensor) -> Batch:
+        return make_batch(self._model.architecture, (seen.observation, seen.mask, seen.action, seen.condition), rows)
+
+    def _batch(self, seen: Experience, chosen: Tensor | Windows) -> tuple[Batch, Tensor, Tensor | None, Tensor | None]:
+        """Also its rows; and in windows, each row's successor among them and each window's first row."""
         if not isinstance(chosen, Windows):
-            return make_batch(architecture, columns, chosen), chosen, None
+            return self._rows(seen, chosen), chosen, None, None
         rows, lengths, firsts, later = moved_to(seen.mask.device, (*chosen, chosen.firsts, chosen.successor))
-        inputs, places = make_batch(architecture, columns, rows)
-        return Batch(inputs._replace(memory=gather(seen.memory, firsts), lengths=lengths), places), rows, later
+        inputs, action = self._rows(seen, rows)
+        return Batch(inputs._replace(memory=gather(seen.memory, firsts), lengths=lengths), action), rows, later, firsts
 
     @torch.no_grad()
     def _off_policy(
         self, seen: Experience, rows: Tensor, later: Tensor, value: Tensor, log_ratio: Tensor, horizon: float | None
-    ) -> tuple[Tensor, Tensor]:
-        """Advantages [N, heads] and targets [N, streams], from the present values and policy."""
+    ) -> Tensor:
+        """Advantages [N, heads], from the present values and policy."""
         settings, estimate = self._settings, value * ~seen.final[rows, None]
         streams = _streams(seen.reward[rows], estimate, seen.seconds[rows], later, horizon)
         advantage = [
@@ -141,20 +157,16 @@ class Objective:
             + settings.upgo_weight * returns.upgo_advantages(streams[0], head)  # Never for the pseudo-rewards.
             for head in log_ratio.T
         ]
-        return torch.stack(advantage, 1), self._targets(streams, estimate)
+        return torch.stack(advantage, 1)
 
-    def _straying(
-        self, batch: Batch, log_probabilities: Tensor, seconds: Tensor, terms: Terms
-    ) -> tuple[Tensor, Tensor]:
-        """Weighted and plain KL. The batch is shuffled, so its start is a fair sample that spares the teacher work."""
-        assert self._teacher is not None
-        some = batch.head(self._settings.kl_sample)
+    def _straying(self, some: Batch, policies: Policies, seconds: Tensor, terms: Terms) -> tuple[Tensor, Tensor]:
+        """Weighted and plain KL, for the first rows of `policies`."""
+        assert self._teacher is not None and some.inputs.condition is not None
         with torch.no_grad():
-            taught = self._teacher(some).log_probabilities
-        divergence = losses.divergence_from(taught, log_probabilities[: len(taught)], self._heads)
-        assert some.condition is not None
-        z = some.condition[:, : self._network.architecture.strategy_size]
-        early = losses.is_early_in_a_strategy(seconds[: len(taught)], z, self._strategy.early_seconds)
+            taught = self._teacher.evaluate(*some).policies
+        divergence = losses.divergence(taught, policies.first(len(some.action)))
+        z = some.inputs.condition[:, : self._model.architecture.strategy_size]
+        early = losses.is_early_in_a_strategy(seconds[: len(z)], z, self._strategy.early_seconds)
         return (terms.kl_weight + self._strategy.early_kl_weight * early) * divergence, divergence
 
 

@@ -24,11 +24,19 @@ class Optimiser:
         weight_decay: float = 0.0,
         matrices: Collection[int] = (),
         matrix_pace: float = 1.0,
+        apart: int = 0,
     ) -> None:
-        """Muon moves the parameters numbered in `matrices`, at `matrix_pace` times the rate. Adam moves the rest."""
+        """Muon moves the parameters numbered in `matrices`, at `matrix_pace` times the rate. Adam moves the rest.
+
+        The last `apart` of them are another network's, whose gradient is clipped by itself.
+        """
         self._parameters, self._peers, self._max_norm = list(parameters), peers, max_norm
         self._weight_decay, self._matrix_pace = weight_decay, matrix_pace
         self._flat, self._gradients = _side_by_side(self._parameters)
+        self._own = len(self._parameters) - apart
+        self._clipped = self._flat.tensor_split(
+            [sum(each.numel() for each in self._parameters[: self._own])] * bool(apart)
+        )
         self._matrices = sorted(matrices)
         self._others = [number for number in range(len(self._parameters)) if number not in matrices]
         self._flat_directions, self._directions = _side_by_side([self._parameters[n] for n in self._matrices])
@@ -51,9 +59,10 @@ class Optimiser:
             torch.cat([gradient.reshape(-1) for gradient in found], out=self._flat)
         with torch.no_grad():
             self._add_up(self._flat)
-            norm = self._flat.dot(self._flat).sqrt()
-            self._flat *= (self._max_norm / (norm + 1e-6)).clamp(max=1)
-            self._norms += norm
+            for gradient in self._clipped:
+                norm = gradient.dot(gradient).sqrt()
+                gradient *= (self._max_norm / (norm + 1e-6)).clamp(max=1)
+                self._norms += norm
             if self._matrices:
                 self._move_matrices(self._matrix_pace * learning_rate)
             self._move_others(learning_rate)
@@ -100,7 +109,7 @@ class Optimiser:
 
     def _tensors(self) -> dict[str, Tensor]:
         return {
-            f"{number}.{key}": tensor.detach()
+            f"{number if number < self._own else f'apart{number - self._own}'}.{key}": tensor.detach()
             for number, (parameter, moments) in enumerate(zip(self._parameters, self._moments, strict=True))
             for key, tensor in ({"value": parameter} | moments).items()
         }
@@ -110,9 +119,10 @@ class Optimiser:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        tensors = self._tensors()
-        for name, array in state.items():
-            tensors[name].copy_(torch.tensor(array).reshape(tensors[name].shape))
+        """Version 1 of runs had a critic of another shape after the policy. It is left out, and a new one starts."""
+        for name, tensor in self._tensors().items():
+            if name in state:
+                tensor.copy_(torch.tensor(state[name]).reshape(tensor.shape))
 
 
 def _side_by_side(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:

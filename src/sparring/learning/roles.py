@@ -36,4 +36,6 @@ def brief_for(role: Role, game: Game, recipe: Training, workers: int) -> Brief:
         ),
         repertoire=role.repertoire,
         other_view=recipe.learner.value_sees_opponent,
+        teacher_memory=role.teacher.memory_size if role.teacher else 0,
+        taught_share=recipe.learner.kl_sample,
     )

@@ -7,11 +7,20 @@ from pydantic import Field, model_validator
 from sparring.core.limits import MOST_REACTION_SECONDS
 from sparring.core.settings import Positive, Settings, Share
 
+PERCEPTRON = "perceptron"
 Weight = Annotated[float, Field(ge=0)]
 Batch = Annotated[int, Field(ge=16, le=1 << 20)]
 
 
 class NetworkSettings(Settings):
+    model: str = Field(
+        default=PERCEPTRON, pattern=r"^(auto|perceptron|convolution|transformer|convolution\+transformer|python:.+)$"
+    )
+    size: float = Field(default=1.0, ge=0.1, le=64)
+    channels: int = Field(default=32, ge=1, le=2048)
+    blocks: int = Field(default=2, ge=0, le=64)
+    symmetries: bool = True
+    heads_in_order: bool = False
     hidden: list[Annotated[int, Field(ge=1, le=8192)]] = Field(default=[128, 128], min_length=1, max_length=16)
     lstm: int = Field(default=0, ge=0, le=8192)
     attention: int = Field(default=0, ge=0, le=16)
@@ -23,7 +32,12 @@ class NetworkSettings(Settings):
 
     @property
     def wants_entities(self) -> bool:
+        """Those that a game appends when asked."""
         return bool(self.attention or self.scatter or self.pointer)
+
+    @property
+    def is_users(self) -> bool:
+        return self.model.startswith("python:")
 
 
 class Imitation(Settings):
@@ -38,6 +52,7 @@ class Imitation(Settings):
     start_from: str | None = None
     skill_levels: int = Field(default=5, ge=0, le=64)
     rating: float | None = None
+    value_weight: Weight = 0.0
 
 
 class RolloutSettings(Settings):
@@ -128,4 +143,4 @@ class Training(Settings):
     def is_plain(self) -> bool:
         """Whether it is PPO on a perceptron, with no memory, strategy or coach."""
         parts = self.network.lstm, self.network.wants_entities, self.strategy.share, self.coach.share
-        return self.learner.rule == "ppo" and not any(parts)
+        return self.learner.rule == "ppo" and self.network.model == PERCEPTRON and not any(parts)

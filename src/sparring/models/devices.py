@@ -37,6 +37,19 @@ def use_one_core() -> None:
 
 
 @contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """For small batches. Split among threads, they are many times slower as soon as a core is busy."""
+    if (threads := torch.get_num_threads()) == 1:  # Setting it would empty torch's cache of convolutions.
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextlib.contextmanager
 def torch_restored() -> Iterator[None]:
     """Undo `use_one_core` afterwards, since the first worker is the user's own process."""
     threads = torch.get_num_threads()

@@ -44,6 +44,10 @@ class Pursuit:
         self._counts[places] = self._reward[places] = 0
         self._built |= {(place, seat): [] for place in places.tolist() for seat in range(seats)}
 
+    def has_strategy(self, places: np.ndarray) -> np.ndarray:
+        """[places, seats]"""
+        return self._z[places].any(2)
+
     def condition(self, step: Step, places: np.ndarray, seats: np.ndarray) -> np.ndarray:
         return self._shape.condition(self._z[places, seats], step.tally[places, seats][:, self._columns])
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.batch_agent import BatchAgent
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.core.protocol import Game, Options, Step
 from sparring.measure.tally import Tally
@@ -14,8 +15,11 @@ from sparring.play.pursuit import Pursuit, Repertoire
 from sparring.play.table import Player, Table, counts_by_side
 
 LAST = -1
+# In place of the opponent, for a game in which the learner had to follow a z. That says little of who is stronger.
+UNDER_A_STRATEGY = "(under a strategy)"
 # One draw serves a run of matches, so that the few networks in play at once stay in the processor's cache.
-_DRAWS_IN_PLAY = 8
+# A network that acts in torch costs as much for a call as for a hundred decisions, so there are fewer still.
+_DRAWS_IN_PLAY, _DRAWS_IN_TORCH = 8, 3
 
 
 Column = Any  # An array as it is gathered, and a tensor once a learner has it.
@@ -25,7 +29,7 @@ class Experience(NamedTuple):
     """The learner's decisions in order of play, each linked to the next in its seat.
 
     A row with no successor only lends its value to the row before: it is the seat's latest decision, in a match that is
-    still going or was cut off, or it is `final`, and marks a finished match. The last three may have no columns.
+    still going or was cut off, or it is `final`, and marks a finished match. The last five may have no columns.
     """
 
     observation: Column
@@ -39,9 +43,12 @@ class Experience(NamedTuple):
     reward: Column  # [rows, streams], so far: the game's, then any for the strategy's order and set.
     successor: Column  # A later row, or LAST.
     final: Column
+    is_taught: Column  # Whether the match is among those that a teacher with a memory follows.
     condition: Column
     memory: Column  # Before the decision.
+    features: Column  # What the heads read.
     other_view: Column  # The latest observation that the other side acted on.
+    teacher_memory: Column  # The learner fills this in, and it goes along with each row that is carried over.
 
 
 class Outcomes(NamedTuple):
@@ -78,6 +85,8 @@ class Brief(NamedTuple):
     pay: Pay
     repertoire: Repertoire | None = None
     other_view: bool = False
+    teacher_memory: int = 0
+    taught_share: float = 1.0
 
 
 class Lineup(NamedTuple):
@@ -97,15 +106,15 @@ class _Latest(Policy):
     def __init__(self, agent: Agent, pursuit: Pursuit | None, coached: Ledger | None) -> None:
         self.agent, self._pursuit, self._coached = agent, pursuit, coached
         self.memory_size = agent.memory_size
-        self.acted: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None  # Rows, conditions and memories.
+        self.acted: tuple[Column, ...] | None = None  # Rows, conditions, memories and features.
 
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
         places, seats = turn.step.match[rows], turn.step.seat[rows]
         strategy = self._pursuit.condition(turn.step, places, seats) if self._pursuit else None
         multipliers = self._coached.multipliers(places, seats) if self._coached else None
         condition = self.agent.architecture.condition(len(rows), strategy, multipliers)
-        self.acted = rows, condition, turn.memory[places, seats, : self.memory_size]
-        self.agent.act_on(turn, rows, condition, out)
+        memory = turn.memory[places, seats, : self.memory_size]
+        self.acted = rows, condition, memory, self.agent.act_on(turn, rows, condition, out)
 
 
 class Actor:
@@ -120,13 +129,15 @@ class Actor:
         asked = shape.condition_size if brief.pay.coach else shape.strategy_size if self._pursuit else 0
         self._vacant = np.arange(places)
         self._drawn, self._to_serve = Player(""), 0  # The latest draw, and how many more matches it serves.
+        self._run = -(-places // (_DRAWS_IN_TORCH if isinstance(agent, BatchAgent) else _DRAWS_IN_PLAY))
         self._opponents, self._own_side = np.full(places, "", object), np.zeros(places, int)
         self._open = np.full((places, spec.seats), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)
+        self._is_taught = np.diff(np.ceil(np.arange(places + 1) * brief.taught_share)) > 0
         self._views = np.zeros((places, 2, spec.observation_size * brief.other_view), spec.observation_type)
         # Beyond the quota: the rows carried over, and one last step's decisions and endings.
         rows = brief.decisions + 3 * places * spec.seats
-        self._rows = 0
+        self._rows, has_critic = 0, bool(brief.other_view or brief.repertoire)
         self._buffer = Experience(
             np.zeros((rows, spec.width(brief.options.entities)), spec.observation_type),
             np.zeros((rows, spec.actions), bool),
@@ -136,9 +147,12 @@ class Actor:
             np.zeros((rows, 3 if self._pursuit else 1), np.float32),
             np.zeros(rows, np.int64),
             np.zeros(rows, bool),
+            np.zeros(rows, bool),
             np.zeros((rows, asked), np.float32),
             np.zeros((rows, agent.memory_size), np.float32),
+            np.zeros((rows, shape.hidden[-1] * (has_critic and agent.gives_features)), np.float32),
             np.zeros((rows, self._views.shape[2]), spec.observation_type),
+            np.zeros((rows, brief.teacher_memory), np.float32),
         )
 
     def roll(self, lineup: Lineup) -> Rollout:
@@ -174,7 +188,7 @@ class Actor:
             name = self._drawn.name
             if not self._to_serve:
                 name = list(odds)[self._random.choice(len(odds), p=list(odds.values()))]
-                self._to_serve = -(-self._brief.places // _DRAWS_IN_PLAY) if len(odds) > 1 else len(vacant)
+                self._to_serve = self._run if len(odds) > 1 else len(vacant)
             if name in odds:  # A draw can outlast its rollout, and only this rollout's players can be looked up.
                 self._drawn = own if name == own.name else player_of(name)._replace(name=name)
             places, vacant = vacant[: self._to_serve], vacant[self._to_serve :]
@@ -208,7 +222,7 @@ class Actor:
         buffer.reward[new, 0] = self._ledger.so_far[places, seats]
         if self._pursuit:
             buffer.reward[new, 1:] = self._pursuit.reward_so_far(step, places, seats)
-        self._open[places, seats] = rows
+        buffer.teacher_memory[new], buffer.is_taught[new], self._open[places, seats] = 0, self._is_taught[places], rows
         self._rows = new.stop
         return new
 
@@ -218,12 +232,14 @@ class Actor:
             self._views[step.match, self._sides[step.seat]] = step.observation[:, : self._spec.observation_size]
         if self._latest.acted is None:
             return
-        own, condition, memory = self._latest.acted
+        own, condition, memory, features = self._latest.acted
         places, seats = step.match[own], step.seat[own]
         new = self._append(step, places, seats, final=False)
         for source, column in zip((step.observation, step.mask, *choices), buffer, strict=False):
             source.take(own, axis=0, out=column[new], mode="clip")  # The default mode would copy twice.
         buffer.condition[new], buffer.memory[new], buffer.version[new] = condition, memory, version
+        if buffer.features.shape[1]:
+            buffer.features[new] = features
         if self._brief.other_view:
             buffer.other_view[new] = self._views[places, 1 - self._sides[seats]]
 
@@ -239,6 +255,8 @@ class Actor:
             counts_by_side(self._spec, step),
         )
         counts[second] = counts[second, ::-1]
-        return Outcomes(
-            self._opponents[step.ended], np.where(second, 1 - payoff, payoff), step.cut_off[step.ended], counts
-        )
+        opponents = self._opponents[step.ended]
+        if self._pursuit:
+            own_seats = self._sides == self._own_side[step.ended, None]
+            opponents[(self._pursuit.has_strategy(step.ended) & own_seats).any(1)] = UNDER_A_STRATEGY
+        return Outcomes(opponents, np.where(second, 1 - payoff, payoff), step.cut_off[step.ended], counts)

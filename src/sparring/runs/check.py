@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sparring.core.arguments import seeded
+from sparring.core.boards import cell_action
 from sparring.core.conformance import check_conformance
+from sparring.core.parts import ActionPart, ObservationPart
 from sparring.core.protocol import Game
 from sparring.runs.match import MAX_GAMES, check_count, game_layers
 from sparring.runs.players import load_game_for
@@ -24,6 +26,8 @@ class CheckReport:
     games: int
     decisions: int
     repeatable: bool  # Whether a seed and the same actions gave the same game. Recordings need that.
+    observation: tuple[ObservationPart, ...]
+    action: tuple[ActionPart, ...]
 
 
 def check(
@@ -40,5 +44,14 @@ def check(
     loaded = load_game_for(game, [], game_layers(recipe, settings))
     spec, found = loaded.spec, check_conformance(loaded, games, random)
     return CheckReport(
-        spec.name, spec.kind, spec.sides, spec.observation_size, spec.heads, spec.events, spec.payoff_range, *found
+        spec.name,
+        spec.kind,
+        spec.sides,
+        spec.observation_size,
+        spec.heads,
+        spec.events,
+        spec.payoff_range,
+        *found,
+        spec.observation,
+        spec.action or tuple(filter(None, [cell_action(loaded)])),
     )

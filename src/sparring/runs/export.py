@@ -1,5 +1,6 @@
 """The `export` command as a function."""
 
+import dataclasses
 import itertools
 import json
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.batch_agent import noise_for
+from sparring.agents.families import family_named
+from sparring.agents.storage import check_can_learn
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
@@ -18,7 +22,7 @@ from sparring.core.protocol import Game, Options
 from sparring.core.random_play import random_steps
 from sparring.core.trust import require_trust
 from sparring.core.user_code import need_extra
-from sparring.models.onnx_export import Arrays, Exportable
+from sparring.models.onnx_export import Arrays, Graph
 from sparring.runs.players import card_of, find_player, load_game_for
 
 _VECTORS = 16
@@ -49,17 +53,22 @@ def export(player: str | Path, out: str | Path, *, game: str | Game | None = Non
     found = find_player(loaded, name)
     if not isinstance(agent := found.policy, Agent):
         raise SparringError(f"Only one trained agent with no strategy or coach can be exported, not {name}.")
-    if agent.architecture.chess:
-        raise SparringError("A chess model's inputs come from a search, which ONNX cannot hold. Use sparring-uci.")
-    network = Exportable(agent)
+    if refusal := family_named(agent.architecture.family).why_not_exported:
+        raise SparringError(refusal)
+    check_can_learn(agent, name)
+    network = Graph.for_programs(agent)
     inputs = _examples(loaded, agent, network, seeded(seed))
-    model, outputs = network.as_onnx(inputs), network.answer(inputs)
-    (theirs,) = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run(["probabilities"], inputs)
-    if (difference := float(np.abs(theirs - outputs["probabilities"]).max())) > 1e-3:
+    model, outputs = network.as_onnx(), network.answer(inputs)
+    compared = next(key for key in ("probabilities", "action") if key in outputs)
+    (theirs,) = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"]).run([compared], inputs)
+    if (difference := float(np.abs(theirs - outputs[compared]).max())) > 1e-3:
         raise SparringError(f"The exported probabilities differ from torch's by {difference:.2g}, so it is refused.")
     shapes = [{key: list(array.shape[1:]) for key, array in arrays.items()} for arrays in (inputs, outputs)]
     shape = agent.architecture
     about = {"format": "sparring export", "version": 1, "game": public_name(loaded.spec.name), "heads": shape.heads}
+    about |= {
+        key: [dataclasses.asdict(part) for part in getattr(loaded.spec, key)] for key in ("observation", "action")
+    }
     about |= {"inputs": shapes[0], "outputs": shapes[1], "coach": shape.coach and shape.coach.model_dump()}
     limits = None if found.limits is None else found.limits.model_dump()
     vectors = {key: array.tolist() for key, array in (inputs | outputs).items()}
@@ -70,7 +79,7 @@ def export(player: str | Path, out: str | Path, *, game: str | Game | None = Non
     return ExportReport(loaded.spec.name, str(folder / "agent.onnx"), shapes[0], shapes[1], difference, limits)
 
 
-def _examples(game: Game, agent: Agent, network: Exportable, random: np.random.Generator) -> Arrays:
+def _examples(game: Game, agent: Agent, network: Graph, random: np.random.Generator) -> Arrays:
     """Decisions from random play. Each has the memory that the one before it left."""
     matches, shape = game.matches(1, Options(entities=agent.reads_entities)), agent.architecture
     asked = (step for step in random_steps(game.spec, matches, 1, random) if len(step.match))
@@ -78,6 +87,7 @@ def _examples(game: Game, agent: Agent, network: Exportable, random: np.random.G
     for step in itertools.islice(asked, 0, 3 * _VECTORS, 3):
         row = {"observation": step.observation[:1].astype(np.float32), "mask": step.mask[:1].copy(), "memory": memory}
         row |= {"coach": shape.coach.draw(1, 0.5, 0.5, random)} if shape.coach else {}
+        row["noise"] = noise_for(shape.layout, random.random((1, len(shape.heads))))
         rows.append(row)
         memory = network.answer(row).get("next_memory", memory)
     return {name: np.concatenate([row[name] for row in rows]) for name in network.inputs}

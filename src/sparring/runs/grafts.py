@@ -6,23 +6,26 @@ the game has changed, the marks show where the old numbers now stand.
 
 import re
 import zlib
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 
 from sparring.agents.agent import Agent, Weights
-from sparring.agents.architecture import Architecture
+from sparring.agents.architecture import Architecture, UsersModule
 from sparring.agents.files import arrays_in
 from sparring.agents.storage import new_agent
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
+from sparring.core.parts import SEAT, Grid, Vector, places_of
 from sparring.core.protocol import Game, Options
 from sparring.core.random_play import random_steps, survey
 from sparring.learning.learner import AVERAGED
-from sparring.models.critic import Critic
 from sparring.models.network import Network
+from sparring.runs.blueprint import input_units
 from sparring.runs.run_folder import RunFolder
 
 _DECISIONS, _SECONDS, _NUMBERS = 2000, 0.5, 1 << 24  # The most that marking may take.
@@ -88,38 +91,75 @@ def _parse_places(text: str, size: int) -> list[int]:
     return places
 
 
-class Graft(NamedTuple):
+class Graft:
     """New inputs start with no weight, so nothing depends on them until it has been learned."""
 
-    game: Game
-    places: np.ndarray
+    def __init__(self, game: Game, old: Architecture, places: np.ndarray) -> None:
+        """`places` says where each old number now is."""
+        self._game, self._old, self.places, spec = game, old, places, game.spec
+        if old.encoder(UsersModule):
+            raise SparringError("Surgery cannot tell which weights of your own model read which numbers.")
+        kept = {part.name: getattr(part, "symmetries", ()) for part in old.observation}
+        parts = [replace(p, symmetries=kept.get(p.name, ())) if isinstance(p, Grid) else p for p in spec.observation]
+        changes = {"observation_size": spec.observation_size, "observation": tuple(parts) if old.observation else ()}
+        self.architecture = old.model_copy(update=changes)
+        self._wider = self._inputs_of_weights()
 
-    def rows(self, old: np.ndarray, fill: np.ndarray | float = 0.0) -> np.ndarray:
-        wider = np.full((self.game.spec.observation_size, *old.shape[1:]), fill, np.float32)
-        wider[self.places] = old
-        return wider
+    def _inputs_of_weights(self) -> dict[str, tuple[int, np.ndarray, int]]:
+        """For each weight that reads the observation: that axis, where its old inputs now are, and its length."""
+        old, new, size = self._old, self.architecture, self.architecture.observation_size
+        before, now = (np.r_[(slice(0), *shape.flat_places)].astype(int) for shape in (old, new))
+        found = {"weights.0": (0, np.searchsorted(now, self.places[before]), len(now))}
+        found |= dict.fromkeys(["other", "input_mean", "input_scale"], (0, self.places, size))
+        pairs: list[Any] = list(zip_longest(*(filter(shape.is_encoded, shape.parts) for shape in (old, new))))
+        for number, (was, part) in enumerate(pairs):
+            if type(was) is not type(part) or was.items != part.items:
+                raise SparringError(
+                    "Surgery adds vectors, a grid's channels and a list's features, and no other parts."
+                )
+            # Where its first cell's or row's numbers went.
+            index = np.unravel_index(
+                self.places[places_of(old.parts)[was.name]] - places_of(new.parts)[part.name].start, part.shape
+            )
+            is_first = isinstance(part, Grid) and not part.channels_last
+            inputs, count = np.unique(index[0 if is_first else -1]), part.shape[0 if is_first else -1]
+            if isinstance(part, Grid):
+                seats = 1 + (Vector(SEAT, 2) in new.observation)
+                inputs = (seats * np.append(inputs, count)[:, None] + np.arange(seats)).ravel()
+                found[f"encoders.{number}.stem.weight"] = 1, inputs, seats * (count + 1)
+            else:
+                found[f"encoders.{number}.embed.weight"] = 1, inputs, count
+        return found
+
+    def _widened(self, name: str, old: np.ndarray, fill: np.ndarray | float = 0.0) -> np.ndarray:
+        axis, places, length = self._wider[name]
+        old = np.moveaxis(old, axis, 0)
+        wider = np.full((length, *old.shape[1:]), fill, np.float32)
+        wider[places] = old
+        return np.ascontiguousarray(np.moveaxis(wider, 0, axis))
 
     def weights(self, old: Weights) -> Weights:
-        wider = old | {"weights.0": self.rows(old["weights.0"])}
+        fills: dict[str, np.ndarray] = {}
         if "input_mean" in old:
-            found = survey(self.game)
-            wider["input_mean"] = self.rows(old["input_mean"], found.mean)
-            wider["input_scale"] = self.rows(old["input_scale"], 1 / np.maximum(found.reach, 1))
-        return wider
+            found = survey(self._game)
+            fills = {"input_mean": found.mean, "input_scale": 1 / input_units(found, self.architecture)}
+        return old | {name: self._widened(name, old[name], fills.get(name, 0.0)) for name in old if name in self._wider}
 
-    def agent(self, old: Agent) -> Agent:
-        shape = old.architecture.model_copy(update={"observation_size": self.game.spec.observation_size})
-        return new_agent(shape, self.weights(old.weights), old.temperature)
+    def agent(self, old: Weights, temperature: float) -> Agent:
+        return new_agent(self.architecture, self.weights(old), temperature)
 
-    def state(self, old: Weights, shape: Architecture) -> Weights:
+    def state(self, old: Weights) -> Weights:
         """A learner's saved state, with more inputs."""
-        network = Network(shape)
-        names = [name for module in (network, Critic(network, 1, 0)) for name, _ in module.named_parameters()]
+        network = Network(self._old)
+        names = {str(number): name for number, (name, _) in enumerate(network.named_parameters())}
+        names |= {f"apart{number}": name for number, (name, _) in enumerate(network.critic(1, 0).named_parameters())}
         averaged = {key.removeprefix(AVERAGED): array for key, array in old.items() if key.startswith(AVERAGED)}
-        wider = {AVERAGED + name: array for name, array in self.weights(averaged).items()} if averaged else {}
-        for index in map(names.index, ("weights.0", "own", "other")):
-            for part in ("value", "exp_avg", "exp_avg_sq"):
-                if (rows := old.get(f"{index}.{part}")) is not None:
-                    # With no history, Adam's first steps on the new weights would be several times too long.
-                    wider[f"{index}.{part}"] = self.rows(rows, rows.mean(0) if part == "exp_avg_sq" else 0.0)
+        wider = {AVERAGED + name: array for name, array in self.weights(averaged).items()}
+        for key, array in old.items():
+            number, _, part = key.partition(".")
+            if (name := names.get(number, "")) in self._wider and part != "step":
+                # With no history, Adam's first steps on the new weights would be several times too long.
+                wider[key] = self._widened(
+                    name, array, array.mean(self._wider[name][0]) if part == "exp_avg_sq" else 0.0
+                )
         return old | wider

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 
 from sparring.core.protocol import Game
+from sparring.models import users_module
 from sparring.models.devices import memory_blamed_on, torch_restored
 from sparring.runs.recipe import Recipe
 from sparring.runs.sizing import WORKERS_PER_GPU, placement_for, useful_workers
@@ -24,7 +25,7 @@ def workers_for(
         memory_blamed_on("network.hidden, rollout.decisions, rollout.matches or learner.batch"),
         contextlib.ExitStack() as stack,
     ):
-        here, elsewhere = placement_for(game.spec, recipe, is_sized=sized is None), 0
+        here, elsewhere = placement_for(game, recipe, is_sized=sized is None), 0
         if cluster is not None:
             stack.enter_context(connected(cluster))
             from sparring.runtime.cluster.nodes import Nodes
@@ -33,9 +34,16 @@ def workers_for(
             here, elsewhere = nodes.here, nodes.workers_on_offer()
         if sized:
             recipe = sized((len(here.devices) + elsewhere) * (WORKERS_PER_GPU if here.has_gpu else 1))
-        most = useful_workers(game.spec, recipe)
+        most = useful_workers(game, recipe)
         stack.enter_context(torch_restored())
         group = stack.enter_context(Group(here.at_most(most)))
         if cluster is not None:
             group.spread_over(nodes.started(None if recipe.compute.threads else most - group.count))
-        yield recipe, lambda: share_game(group, game)
+
+        def shared_game() -> Replicas[Game]:
+            games, name = share_game(group, game), recipe.network.model
+            if name.startswith(f"{users_module.PREFIX}__main__:"):
+                group.replicate(users_module.learn_class, name, users_module.class_named(name))
+            return games
+
+        yield recipe, shared_game

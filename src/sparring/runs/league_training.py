@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from sparring.agents.agent import Agent
+from sparring.agents.batch_agent import BatchAgent
 from sparring.agents.storage import save_agent
 from sparring.league import schedule, selection
 from sparring.league.conduct import Conduct
@@ -13,6 +14,7 @@ from sparring.league.roster import League, Member, found_league
 from sparring.learning.roles import Role
 from sparring.measure.tally import Tally
 from sparring.play.pursuit import Repertoire
+from sparring.play.rollout import UNDER_A_STRATEGY
 from sparring.play.table import Player
 from sparring.runs import league_measures
 from sparring.runs.awake import awake_seconds
@@ -21,6 +23,7 @@ from sparring.runtime.learners import Learners
 from sparring.runtime.runner import Update
 
 _MOST_MEASURING = 0.03  # Of a budget in minutes, for following the main agent's progress.
+_SNAPSHOTS_TO_A_SLOW_MARK = 6
 
 
 def open_league(session: Session, clones: dict[str, Agent], start_from: str, blank: Agent) -> None:
@@ -109,10 +112,11 @@ class LeagueTraining:
         session, league = self._session, self._league
         if (total := update.total) is None:
             return {}
-        for name, tally in update.results.items():
+        results = {name: tally for name, tally in update.results.items() if name != UNDER_A_STRATEGY}
+        for name, tally in results.items():
             league.report(member, league.members[name], tally, self._settings)
         is_main_exploiter = member.role == "main_exploiter"
-        on_target = [t for name, t in update.results.items() if league.members[name].frozen != is_main_exploiter]
+        on_target = [t for name, t in results.items() if league.members[name].frozen != is_main_exploiter]
         if member.role != "main" and on_target:
             conduct = member.conduct or Conduct()
             member.conduct = conduct.plus(session.game.spec.events, functools.reduce(Tally.plus, on_target))
@@ -136,6 +140,10 @@ class LeagueTraining:
         """Where even a few games take long, some snapshots go unmeasured rather than eat a budget in minutes."""
         session, began = self._session, awake_seconds()
         if not session.recipe.budget.steps and self._seconds_measuring > _MOST_MEASURING * session.state.seconds:
+            return
+        # A budget in steps cannot ask the clock. In torch a few long games cost nearly as much as many.
+        is_slow = session.recipe.budget.steps and isinstance(snapshot.policy, BatchAgent)
+        if is_slow and len(self._league.frozen("main")) % _SNAPSHOTS_TO_A_SLOW_MARK:
             return
         deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.meter.seconds_left))
         milestone = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)

@@ -18,6 +18,7 @@ from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings, panel
 from sparring.measure.spacing import evenly_spaced
 from sparring.play.table import Player
+from sparring.runs.graphs import add_graph
 from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.rate import game_of
 from sparring.runs.run_folder import RunFolder
@@ -67,6 +68,8 @@ def levels(
             for level, name in enumerate(chosen, 1):
                 paths.append(destination / f"level-{level:0{len(str(count))}}")
                 save_agent(agents[name], loaded, paths[-1])
+        for path in paths:
+            add_graph(path, loaded)
         results, players = Payoffs(), [Player(name, agents[name], limits=loaded.spec.limits) for name in chosen]
         tournament.fill(results, [pair for gap in (1, 2) for pair in zip(players[gap:], players, strict=False)], games)
     standings, rows = Standings(chosen, results, chosen[0]), []

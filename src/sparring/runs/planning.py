@@ -5,21 +5,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sparring.agents.agent import Agent
-from sparring.agents.storage import ready_to_learn, with_coach
+from sparring.agents.agent import Agent, agent_in
+from sparring.agents.architecture import Convolution, Transformer, UsersModule
+from sparring.agents.families import family_named
+from sparring.agents.storage import check_can_learn, ready_to_learn, with_coach
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.limits import FROM_RECIPE, Limits, are_alike, name_of, read_limits
-from sparring.core.protocol import Game
-from sparring.core.trust import require_trust
+from sparring.core.protocol import NETWORK, Game
+from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
 from sparring.learning.demos import Demos
+from sparring.learning.settings import PERCEPTRON
 from sparring.play.table import Player
-from sparring.runs.blueprint import design
+from sparring.runs.blueprint import design, note_what_is_left_out
 from sparring.runs.defaults import new_recipe
+from sparring.runs.defaults.networks import AUTO
 from sparring.runs.players import find_player
 from sparring.runs.recipe import Recipe
-from sparring.runs.recipe_files import flatten, game_settings, resolve_recipe
+from sparring.runs.recipe_files import flatten, game_settings, is_built_in, resolve_recipe
 from sparring.runs.run_folder import RunFolder, RunState
 from sparring.runs.sizing import check_fits
 
@@ -33,7 +37,7 @@ class Request(NamedTuple):
 
     game: str | Game
     layers: list[dict[str, Any]]
-    has_recipe: bool
+    recipe: str | None  # The first of the layers.
     demos: list[str] | None
     start: str | None
     limits: str | Path | None
@@ -47,6 +51,7 @@ class Plan(NamedTuple):
     demos: list[str] | None
     start: str | None
     opponents: list[Player]  # To be measured against.
+    recipe_name: str | None  # If it is a built-in one.
 
     def first_state(self, recipe: Recipe) -> tuple[RunState, Demos | None, Agent | None]:
         """With the demos that are still to be imitated, and the agent to fine-tune."""
@@ -68,6 +73,33 @@ def plan_run(request: Request, folder: RunFolder, stored: RunState | None) -> Pl
     return _plan(request, folder, None)
 
 
+def _network_of(start: Player, given: dict[str, Any]) -> dict[str, Any]:
+    """The default network depends on the machine and the budget, so a run that fine-tunes takes its start's."""
+    agent = agent_in(start.policy)
+    if agent is None or agent.architecture.family != NETWORK or "network.model" in given:
+        return {}
+    shape = agent.architecture
+    found = {"model": PERCEPTRON, "hidden": list(shape.hidden), "heads_in_order": shape.in_order}
+    if shape.core:
+        found["lstm"] = shape.core.size
+    if shape.entities:
+        found["entity_width"] = shape.entities.width
+    if filters := shape.encoder(Convolution):
+        is_symmetric = any(getattr(part, "symmetries", ()) for part in shape.observation)
+        found |= {
+            "model": "convolution",
+            "channels": filters.channels,
+            "blocks": filters.blocks,
+            "symmetries": is_symmetric,
+        }
+    if attending := shape.encoder(Transformer):
+        model = "convolution+transformer" if filters else "transformer"
+        found |= {"model": model, "entity_width": attending.width, "attention": attending.layers}
+    if (users := shape.encoder(UsersModule)) and agent.can_learn:
+        found["model"] = users.name
+    return {"network": found}
+
+
 def _plan(request: Request, folder: RunFolder, stored: RunState | None) -> Plan:
     layers, limits, start = list(request.layers), request.limits, request.start
     same_family = stored is not None and stored.game.split(":")[0] == str(request.game).split(":")[0].strip().lower()
@@ -75,18 +107,28 @@ def _plan(request: Request, folder: RunFolder, stored: RunState | None) -> Plan:
         request.game, game_settings([stored.recipe.model_dump() if stored and same_family else {}, *layers])
     )
     game = under_limits(game, _limits_of_run(folder, stored, limits) if stored or limits else _reaction(game, layers))
-    if request.has_recipe and stored:
+    recipe_name = request.recipe if request.recipe and is_built_in(layers[0]) else None
+    if stored and recipe_name and recipe_name == stored.recipe_name:
+        del layers[0]  # It may have changed since, and the run keeps it as it was.
+    elif request.recipe and stored:
         # What the recipe no longer says goes back to its default, and is then a change like any other.
         fresh = flatten(new_recipe(game, layers).model_dump())
         layers.insert(0, {key: fresh.get(key, 0) for key in stored.recipe_keys if not key.startswith("budget.")})
+    given = {key: value for layer in layers for key, value in flatten(layer).items()}
+    if isinstance(model := given.get("network.model"), str):
+        trust(model)
+    elif stored:
+        require_trust(stored.recipe.network.model, "--set network.model")
+    if not stored and (name := start or game.default_start) not in (None, _NOTHING):
+        layers.insert(bool(recipe_name), _network_of(find_player(game, str(name)), given))
     # The style that a game's defaults start from is one of its own demos'.
     own_style = {} if request.demos is None else {"imitation.start_from": None}
     sized = functools.partial(new_recipe, game, [own_style, *layers])
     recipe = _resumed_recipe(game, folder, stored, layers, request.demos) if stored else sized()
-    check_fits(game.spec, recipe)
+    check_fits(game, recipe)
     if start is not None and stored and (stored.start or _NOTHING) != start:
         raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
-    if start is None and stored and stored.start:
+    if request.start is None and stored and stored.start:
         require_trust(stored.start, "--start")
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
     for name in () if is_given or not stored else recipe.measure.opponents:
@@ -94,7 +136,14 @@ def _plan(request: Request, folder: RunFolder, stored: RunState | None) -> Plan:
     opponents = [find_player(game, name) for name in recipe.measure.opponents]
     start = stored.start if stored else start or game.default_start
     return Plan(
-        game, recipe, None if stored else sized, stored, request.demos, None if start == _NOTHING else start, opponents
+        game,
+        recipe,
+        None if stored else sized,
+        stored,
+        request.demos,
+        None if start == _NOTHING else start,
+        opponents,
+        recipe_name,
     )
 
 
@@ -102,8 +151,12 @@ def _agent_to_tune(game: Game, state: RunState, name: str) -> Agent:
     agent = find_player(game, name).policy
     if not isinstance(agent, Agent):
         raise SparringError(f"Training can start only from one trained agent, and {name} is not one.")
-    if agent.architecture.chess:
+    check_can_learn(agent, name)
+    if family_named(agent.architecture.family).fixed_architecture():
         state.architecture = agent.architecture
+    if state.architecture.strategy and agent.architecture.strategy:  # It goes on counting the events that it knows.
+        own = state.architecture.strategy.model_copy(update={"events": agent.architecture.strategy.events})
+        state.architecture = state.architecture.model_copy(update={"strategy": own})
     if state.architecture.coach:
         agent = with_coach(agent, state.architecture.coach)
     if agent.architecture != state.architecture:
@@ -130,7 +183,8 @@ def _reaction(game: Game, layers: list[dict[str, Any]]) -> Limits | None:
 def _begun(game: Game, recipe: Recipe, names: list[str] | None) -> tuple[RunState, Demos | None]:
     spec = game.spec
     demos = _open_demos(game, recipe, names)
-    architecture = design(spec, recipe, demos.levels if demos else (), has_demos=demos is not None)
+    architecture = design(game, recipe, demos.levels if demos else (), has_demos=demos is not None)
+    note_what_is_left_out(spec, recipe, architecture)
     state = RunState(
         game=spec.name,
         variant=spec.variant,
@@ -158,6 +212,8 @@ def _resumed_recipe(
     if names is not None and names != stored.demos:
         raise SparringError(f"{folder.path} was started with other demos. {_ADVICE}")
     recipe = resolve_recipe(spec, [stored.recipe.model_dump(), *layers])
+    if recipe.network.model == AUTO:
+        recipe = resolve_recipe(spec, [recipe.model_dump(), {"network.model": stored.recipe.network.model}])
     before, after = flatten(stored.recipe.model_dump()), flatten(recipe.model_dump())
     for key, value in after.items():
         if value != before.get(key) and not key.startswith(_MAY_CHANGE_ON_RESUME):

@@ -11,9 +11,10 @@ import numpy as np
 
 from sparring.agents.agent import Agent, Instructed, agent_in
 from sparring.agents.coaching import parse_coach
-from sparring.agents.files import CARD_FILE
+from sparring.agents.families import family_named
+from sparring.agents.files import CARD_FILE, COLDEST, HOTTEST, AgentCard
 from sparring.agents.policy import BotPolicy, Policy, RandomPolicy
-from sparring.agents.storage import COLDEST, HOTTEST, AgentCard, find_champion, load_agent, read_card
+from sparring.agents.storage import find_champion, load_agent, read_card
 from sparring.core import bots
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
@@ -21,6 +22,7 @@ from sparring.core.limits import Limits, read_limits
 from sparring.core.names import split_parameters
 from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
+from sparring.core.trust import trust
 from sparring.games.registry import load_game
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
@@ -30,7 +32,8 @@ from sparring.runs.run_folder import RunFolder
 
 NASH, CHAMPION = "nash:", "champion"
 _UCI = "uci:"
-_PARAMETERS = ("rating", "strategy", "temperature")
+_ENDING = re.compile("_(built|begun)$")
+_PARAMETERS = ("model", "rating", "strategy", "temperature")
 _log = logging.getLogger(__name__)
 
 
@@ -133,7 +136,7 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
             bound = _binding(run.best_agent_folder(), limits)
             return Player(name, mixture=tuple(zip(shares.values(), agents, strict=True)), limits=bound)
         # The league moves an agent away from every level that it imitated.
-        is_imitated = "rating" in parameters and not state.architecture.chess
+        is_imitated = "rating" in parameters and not family_named(state.architecture.family).keeps_ratings
         member = league.frozen("main")[0] if is_imitated else best_snapshot(league, state.recipe.league)
         folder = run.agent_folder(member.name)
     elif (path / CARD_FILE).is_file():
@@ -158,6 +161,7 @@ def _path_and_parameters(name: str) -> tuple[Path, dict[str, str]]:
 
 
 def _open(game: Game, name: str, folder: Path, parameters: dict[str, str], coach: Mapping[str, float]) -> Policy:
+    trust(parameters.get("model", ""))
     agent = load_agent(folder, game.spec)
     if public_name((card := read_card(folder)).variant) != public_name(game.spec.variant):
         _log.warning("%s was trained on %s, and is now playing %s.", name, card.game, game.spec.name)
@@ -205,8 +209,8 @@ def _number(parameters: dict[str, str], key: str, low: float, high: float) -> fl
 def _strategy(agent: Agent, name: str, order: str) -> np.ndarray:
     if (shape := agent.architecture.strategy) is None:
         raise SparringError(f"{name} was not trained to follow a strategy. Train with --recipe alphastar.")
-    kinds = [event.removesuffix("_built") for event in shape.events]
-    asked = [word.removesuffix("_built") for word in re.findall(r"\w+", order.lower()) if word != "nothing"]
+    kinds = [_ENDING.sub("", event) for event in shape.events]
+    asked = [_ENDING.sub("", word) for word in re.findall(r"\w+", order.lower()) if word != "nothing"]
     if not set(asked) <= set(kinds) or len(asked) > shape.length:
         raise SparringError(f"A strategy is nothing, or up to {shape.length} of {', '.join(kinds)} joined by +.")
     return shape.of_order([kinds.index(kind) for kind in asked])

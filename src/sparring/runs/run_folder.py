@@ -1,9 +1,9 @@
 """A league's run on disk: its state, and where its agents are."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, field_validator, model_validator
 
 from sparring.agents.architecture import Architecture
 from sparring.agents.files import CARD_FILE
@@ -16,6 +16,7 @@ from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
 from sparring.runs.recipe import Recipe
 
 START = "start"
+_ONLY_IN_ALPHASTAR = ("network.scatter", "learner.upgo_weight", "reward.exploiter_bonus")
 
 
 class Milestone(BaseModel):
@@ -39,7 +40,7 @@ class Choice(BaseModel):
 
 class RunState(Checkpointed):
     format: Literal["sparring run"] = "sparring run"
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     game: str
     variant: str
     payoff_range: float
@@ -49,6 +50,7 @@ class RunState(Checkpointed):
     demos: list[str] | None  # None for the game's own.
     start: str | None = None  # What the user called the agent that is fine-tuned. A copy is among the agents.
     recipe_keys: list[str] = []  # Those that --recipe set, and --set did not.
+    recipe_name: str | None = None  # Of that recipe, if it is a built-in one.
     seconds: float = 0.0
     steps: int = 0
     games: int = 0  # Played in the league's rollouts, as are these seconds.
@@ -64,6 +66,16 @@ class RunState(Checkpointed):
     league_began: float = 0.0  # In the unit of the budget.
     finished_at: int | None = None  # The steps at which the run's agent was last chosen.
     choice: Choice | None = None  # How the run's agent was checked, when training last ended.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_version_1(cls, fields: Any) -> Any:
+        """It did not name its recipe. Only `alphastar` has changed since, and only that set these keys."""
+        if not (isinstance(fields, dict) and fields.get("version") == 1):
+            return fields
+        keys = fields.get("recipe_keys")
+        is_alphastar = isinstance(keys, list) and sum(key in keys for key in _ONLY_IN_ALPHASTAR) > 1
+        return fields | {"version": 2, "recipe_name": "alphastar" if is_alphastar else None}
 
     @field_validator("league")
     @classmethod

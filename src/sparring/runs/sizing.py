@@ -1,10 +1,11 @@
 """Fit a run to its hardware: where it executes, and how large its rollouts and batches are."""
 
-import itertools
 from collections.abc import Collection
 from typing import Any
 
-from sparring.core.protocol import GameSpec
+from sparring.core.protocol import Game
+from sparring.runs.blueprint import design
+from sparring.runs.costs import Cost, cost_of
 from sparring.runs.recipe import Recipe
 from sparring.runtime.placement import WORKER_BYTES, Placement, check_memory, cores_for, place
 
@@ -15,68 +16,65 @@ _FEWEST_UPDATES = 200  # In a budget of steps. With fewer, larger updates would 
 _RATE_EXPONENT, _MOST_RATE = 1 / 3, 2.5
 
 # Rough costs of a decision on one core, in seconds.
-_BOOKKEEPING, _PER_WEIGHT, _ENTITIES = 4e-6, 1e-10, 3e-4
+_BOOKKEEPING, _PER_WEIGHT, _PER_MULTIPLICATION = 4e-6, 1e-10, 1.5e-10
 _LARGE_NETWORK = 4e-5
 _GPU_DECISION = 5e-6  # What a GPU's worker spends on each, whatever the network.
 _LEAST_STEP_SECONDS = 1.5e-3  # Of a worker's part in a gradient step. With less, it would mostly wait for the others.
 _LEAST_SECONDS_TO_SHARE = 3.0  # Starting a worker takes about this long.
 
 
-def _weights(spec: GameSpec, recipe: Recipe) -> int:
-    network = recipe.network
-    layers = sum(a * b for a, b in itertools.pairwise((spec.observation_size, *network.hidden, spec.actions)))
-    attention = 8 * network.attention * network.entity_width**2 if spec.entities else 0
-    return layers + attention + network.lstm * (5 * network.hidden[-1] + 4 * network.lstm)
+def _cost(game: Game, recipe: Recipe) -> Cost:
+    return cost_of(design(game, recipe))
 
 
-def _network_seconds(spec: GameSpec, recipe: Recipe) -> float:
-    return _PER_WEIGHT * _weights(spec, recipe) + _ENTITIES * bool(recipe.network.wants_entities and spec.entities)
+def _network_seconds(game: Game, recipe: Recipe) -> float:
+    cost = _cost(game, recipe)
+    return _PER_WEIGHT * cost.weights + _PER_MULTIPLICATION * cost.multiplications
 
 
-def _decision_seconds(spec: GameSpec, recipe: Recipe) -> float:
-    return _BOOKKEEPING + spec.decision_cost + _network_seconds(spec, recipe)
+def _decision_seconds(game: Game, recipe: Recipe) -> float:
+    return _BOOKKEEPING + game.spec.decision_cost + _network_seconds(game, recipe)
 
 
-def _needs(spec: GameSpec, recipe: Recipe, networks_kept: int) -> dict[str, int]:
+def _needs(game: Game, recipe: Recipe, networks_kept: int) -> dict[str, int]:
     """Rough bytes, by the settings that decide them. Each learner has a rollout, and its network ten times over."""
-    league, network = recipe.league, recipe.network
+    spec, league, network, cost = game.spec, recipe.league, recipe.network, _cost(game, recipe)
     learners = league.main_agents + league.main_exploiters + league.league_exploiters
-    row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 8 * network.lstm
-    batch = min(recipe.learner.batch, recipe.rollout.decisions)
+    row = spec.observation_size * (1 if spec.observation_type == "int8" else 4) + spec.actions + 16 * network.lstm
+    widths = ["network.hidden", *["network.lstm"] * bool(network.lstm), *["network.size"] * (network.size > 1)]
+    widths += ["network.channels"] * ("convolution" in network.model)
     return {
-        "network.hidden" + " and network.lstm" * bool(network.lstm): (
-            4 * _weights(spec, recipe) * (networks_kept + 10 * learners)
-        ),
+        " or ".join(widths): 4 * cost.weights * (networks_kept + 10 * learners),
         "rollout.decisions": learners * row * recipe.rollout.decisions,
         "rollout.matches": learners * row * spec.seats * recipe.rollout.matches * 4,
-        "learner.batch": 12 * batch * (sum(network.hidden) + 8 * network.lstm + spec.actions),
+        "learner.batch": 12 * min(recipe.learner.batch, recipe.rollout.decisions) * cost.activations,
     }
 
 
-def _bytes_each(spec: GameSpec, recipe: Recipe) -> int:
-    return WORKER_BYTES + sum(_needs(spec, recipe, _NETWORKS_IN_A_LONG_RUN).values())
+def _bytes_each(game: Game, recipe: Recipe) -> int:
+    return WORKER_BYTES + sum(_needs(game, recipe, _NETWORKS_IN_A_LONG_RUN).values())
 
 
-def check_fits(spec: GameSpec, recipe: Recipe) -> None:
+def check_fits(game: Game, recipe: Recipe) -> None:
     """Refuse a run that even one worker has no room for, before it takes any."""
-    needs = _needs(spec, recipe, 2 * min(recipe.league.snapshots, 16))
+    needs = _needs(game, recipe, 2 * min(recipe.league.snapshots, 16))
     check_memory(sum(needs.values()), max(needs, key=needs.__getitem__))
 
 
-def placement_for(spec: GameSpec, recipe: Recipe, *, is_sized: bool = False) -> Placement:
+def placement_for(game: Game, recipe: Recipe, *, is_sized: bool = False) -> Placement:
     """On this machine. `is_sized` says that the recipe's sizes are final, and not still to be scaled by the workers."""
     settings, steps = recipe.compute, recipe.budget.steps
-    bytes_each = _bytes_each(spec, recipe.model_copy(update={"rollout": Recipe().rollout}) if is_sized else recipe)
-    is_large = _network_seconds(spec, recipe) > max(_LARGE_NETWORK, cores_for(settings, bytes_each) * _GPU_DECISION)
+    bytes_each = _bytes_each(game, recipe.model_copy(update={"rollout": Recipe().rollout}) if is_sized else recipe)
+    is_large = _network_seconds(game, recipe) > max(_LARGE_NETWORK, cores_for(settings, bytes_each) * _GPU_DECISION)
     found = place(settings, bytes_each=bytes_each, wants_gpu=is_large)
-    is_brief = steps is not None and steps * _decision_seconds(spec, recipe) < _LEAST_SECONDS_TO_SHARE
+    is_brief = steps is not None and steps * _decision_seconds(game, recipe) < _LEAST_SECONDS_TO_SHARE
     return found.at_most(1) if is_brief and not settings.threads else found
 
 
-def useful_workers(spec: GameSpec, recipe: Recipe) -> int:
+def useful_workers(game: Game, recipe: Recipe) -> int:
     """The most that these sizes keep busy. A user who asks for a number gets it."""
     by_batch = int(
-        min(recipe.learner.batch, recipe.rollout.decisions) * _decision_seconds(spec, recipe) / _LEAST_STEP_SECONDS
+        min(recipe.learner.batch, recipe.rollout.decisions) * _decision_seconds(game, recipe) / _LEAST_STEP_SECONDS
     )
     return max(recipe.compute.threads or 1, min(recipe.rollout.matches, max(2, by_batch)))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sparring.agents.files import CARD_FILE, weights_in
-from sparring.agents.storage import new_agent, read_card, save_agent
+from sparring.agents.storage import read_card, save_agent
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.outputs import check_empty, filling
@@ -49,13 +49,13 @@ def surgery(
             sizes = f"{spec.observation_size} numbers, and {source.path} saw {shape.observation_size}"
             raise SparringError(f"There is nothing to add: an observation of {spec.name} has {sizes}.")
         resolve_recipe(spec, [state.recipe.model_dump()])  # The events that it rewards must still be there.
-        graft = Graft(loaded, old_places(loaded, source.path, added))
-        tensors = {name: graft.state(own, shape) for name, own in source.load_tensors(state).items()}
+        graft = Graft(loaded, shape, old_places(loaded, source.path, added))
+        tensors = {name: graft.state(own) for name, own in source.load_tensors(state).items()}
         folders = sorted(path.parent for path in source.agent_folder("").glob(f"*/{CARD_FILE}"))
         for folder in folders:
             card = read_card(folder)
             with weights_in(folder) as weights:
-                agent = graft.agent(new_agent(card.architecture, weights, card.temperature))
+                agent = graft.agent(weights, card.temperature)
             save_agent(agent, loaded, target.agent_folder(folder.name), is_free=card.limits is None)
         if source.tensorboard.exists():
             shutil.copytree(source.tensorboard, target.tensorboard)

@@ -13,6 +13,7 @@ from sparring.core.protocol import Game
 from sparring.core.trust import trust
 from sparring.runs.choice import FRESH, choose_agent
 from sparring.runs.grafts import has_marks, save_marks
+from sparring.runs.graphs import add_graph
 from sparring.runs.hardware import workers_for
 from sparring.runs.league_measures import against_fixed_opponents, measure_panel
 from sparring.runs.planning import Plan, Request, plan_run
@@ -73,7 +74,9 @@ def train(
     with stopping.on_stop(lambda: _stopped(folder)):
         names = None if demos is None else [str(path.resolve()) for path in as_paths(demos)]
         layers = user_layers(recipe, minutes, seed, settings)
-        request = Request(game, layers, bool(recipe), names, None if start is None else str(start), limits)
+        request = Request(
+            game, layers, str(recipe) if recipe else None, names, None if start is None else str(start), limits
+        )
         if ray is not None:
             check_address(ray)
         stored = folder.read_if_started()
@@ -81,6 +84,7 @@ def train(
         keys = sorted(set(flatten(read_recipe_file(str(recipe)))) - set(flatten(settings or {}))) if recipe else None
         state, agent = _carry_out(plan, folder, stored, keys, ray, on_progress)
         page = report(folder.path, force=True)
+        add_graph(folder.best_agent_folder(), plan.game)
     assert state.league and state.final
     verdict = verdict_of(state)
     return TrainingReport(
@@ -124,7 +128,8 @@ def _carry_out(
     # The workers start up while the demos are read.
     with workers_for(game, plan.recipe, plan.sized, ray) as (recipe, shared_game):
         state, demos, first = plan.first_state(recipe)
-        state.recipe_keys = state.recipe_keys if recipe_keys is None else recipe_keys
+        if recipe_keys is not None:
+            state.recipe_keys, state.recipe_name = recipe_keys, plan.recipe_name
         for name in (game.spec.name, *recipe.measure.opponents):
             trust(name)
         with folder.locked():

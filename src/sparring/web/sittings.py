@@ -153,8 +153,8 @@ class TurnSitting(Sitting):
     page = "turns.html"
 
     def __init__(self, game: Game, fixture: Fixture, random: np.random.Generator) -> None:
-        if len(game.spec.heads) > 1:
-            raise SparringError(f"An action in {game.spec.name} has several parts, and the page offers only one.")
+        if len(game.spec.heads) > 1 or game.spec.layout.reals:
+            raise SparringError(f"The page offers one choice, and an action in {game.spec.name} has other parts.")
         self._fixture, self._person = fixture, _Person()
         self._seat, self._has_moved = game.spec.sides.index(fixture.side), False
         players = fixture._replace(player=Player(fixture.player.name, self._person)).seating

@@ -56,6 +56,15 @@ def test_stock_is_checked_by_pairs_so_it_can_be_overdrawn():
     assert match.events(0)["worker_built"] == 3
 
 
+def test_a_unit_is_begun_once_and_not_if_its_order_is_cancelled():
+    match = LiveMatch(board("B.bB", "....", stock=(5, 5)))
+    match.give(0, (0, 0), produce(RIGHT, "Worker"))
+    match.give(1, (2, 0), produce(LEFT, "Worker"))
+    match.give(0, (3, 0), produce(DOWN, "Worker"))
+    match.tick(10)
+    assert [match.events(seat)["worker_begun"] for seat in (0, 1)] == [1, 0] and not match.events(0)["worker_built"]
+
+
 def test_units_that_strike_together_die_together_and_draw():
     match = LiveMatch(board("Ww"))
     match.give(0, (0, 0), attack(1, 0))

@@ -71,11 +71,16 @@ def test_unlike_sides_have_their_own_blocks_and_heads():
     assert matches.step(np.array([[1, 2, 0], [0, 0, 3]])).tally[0, :, 3].tolist() == [2, 0.5]
 
 
-def test_a_bots_continuous_action_is_played_as_it_is_and_binned_only_to_imitate(tmp_path):
+def test_a_bots_continuous_action_is_played_as_it_is_and_binned_only_if_asked(tmp_path):
     report = sparring.match(ZOO + "Unlike", BOT + "exact", BOT + "exact", games=2, record=tmp_path, settings=HERE)
     assert report.events["a"]["reward"] == pytest.approx((4 + 2 * 1.8) / 2)
-    examples = load_game(ZOO + "Unlike").demonstrations(read_recording(Path(report.recordings[0])), False).examples(0)
-    assert examples.action[examples.seat == 1, 2].tolist() == [3, 3]  # Of -1, -0.5, 0, 0.5 ..., 0.5 is nearest to 0.3.
+    recording = read_recording(Path(report.recordings[0]))
+    real, binned = (
+        load_game(ZOO + "Unlike", GameSettings(bins=bins)).demonstrations(recording, False).examples(0)
+        for bins in (None, 7)
+    )
+    assert real.action[real.seat == 1, 2].astype(np.int32).view(np.float32) == pytest.approx([0.3, 0.3])
+    assert binned.action[binned.seat == 1, 2].tolist() == [3, 3]  # Of -1, -0.5, 0, 0.5 ..., 0.5 is nearest to 0.3.
 
 
 def test_a_log_in_the_games_own_terms_gives_what_play_gives():

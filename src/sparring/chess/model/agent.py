@@ -5,14 +5,24 @@ from typing import Self
 import numpy as np
 
 from sparring.agents.agent import Agent, Weights
-from sparring.agents.architecture import Architecture, ChessParts
+from sparring.agents.architecture import Architecture
 from sparring.agents.policy import Choices, Turn
 from sparring.chess.model.conditions import at_leisure
 from sparring.chess.model.model import HumanCard, HumanModel
 from sparring.chess.model.network import Shape
 from sparring.chess.rules.views import MOST_LEGAL, VIEW, positions_in
+from sparring.core.settings import Settings
 
 USUAL_RATING = 1500.0
+
+
+class ChessSettings(Settings):
+    shape: Shape
+    rating: float
+
+
+def settings_of(architecture: Architecture) -> ChessSettings:
+    return ChessSettings.model_validate(architecture.settings)
 
 
 def architecture_of(card: HumanCard) -> Architecture:
@@ -24,24 +34,23 @@ def architecture_of(card: HumanCard) -> Architecture:
         hidden=(card.architecture.position,),
         heads=(MOST_LEGAL,),
         ratings=card.ratings or (),
-        chess=ChessParts(shape=card.architecture.model_dump(), rating=rating),
+        family="chess",
+        settings=ChessSettings(shape=card.architecture, rating=rating).model_dump(),
     )
 
 
 def conditions_for(architecture: Architecture, count: int) -> np.ndarray:
-    assert architecture.chess is not None
     span = architecture.ratings
-    return at_leisure(min(max(architecture.chess.rating, span[0]), span[-1]) if span else np.nan, count)
+    return at_leisure(min(max(architecture.settings["rating"], span[0]), span[-1]) if span else np.nan, count)
 
 
 class ChessAgent(Agent):
     def __init__(self, architecture: Architecture, weights: Weights, temperature: float = 1.0) -> None:
-        assert architecture.chess is not None
         span = (architecture.ratings[0], architecture.ratings[-1]) if architecture.ratings else None
-        card = HumanCard(architecture=Shape(**architecture.chess.shape), ratings=span, blunders=None)
+        card = HumanCard(architecture=settings_of(architecture).shape, ratings=span, blunders=None)
         self.model = HumanModel(card.model_copy(update={"temperature": temperature}), weights)
         self.architecture, self.weights, self.temperature = architecture, self.model.weights, temperature
-        self.rating = architecture.chess.rating
+        self.rating = settings_of(architecture).rating
 
     @classmethod
     def of(cls, model: HumanModel) -> Self:
@@ -50,9 +59,8 @@ class ChessAgent(Agent):
         return agent
 
     def at_rating(self, rating: float) -> Self:
-        assert self.architecture.chess is not None
-        parts = self.architecture.chess.model_copy(update={"rating": rating})
-        agent = type(self)(self.architecture.model_copy(update={"chess": parts}), self.weights, self.temperature)
+        settings = self.architecture.settings | {"rating": rating}
+        agent = type(self)(self.architecture.model_copy(update={"settings": settings}), self.weights, self.temperature)
         agent.model.book = self.model.book
         return agent
 

@@ -1,7 +1,7 @@
 """A trained human model: its card, its files, and its calibrated predictions."""
 
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -36,6 +36,7 @@ class Person(Settings):
 
 
 class HumanCard(Card):
+    version: Literal[1] = 1
     game: str = "chess"
     variant: str = "standard"
     interface: str = INTERFACE

@@ -17,6 +17,7 @@ class Chess(Game):
         observation_scale=1,
         heads=(MOST_LEGAL,),
         kind=None,
+        family="chess",
         events=EVENTS,
         move_columns=("move",),
         decision_cost=2e-4,

@@ -41,6 +41,14 @@ FIRST_PRODUCE = 8  # Four directions for each type from Base to Ranged.
 FIRST_ATTACK = FIRST_PRODUCE + 4 * RANGED
 ACTIONS = FIRST_ATTACK + NEARBY_COUNT
 SHORT_WAIT_CYCLES, LONG_WAIT_CYCLES = 2, 10
+# For heads in order: the kind of action, then what to produce, and last the direction, the target or the delay.
+PATHS = (
+    *[("wait",)] * 2,
+    *[("move",)] * 4,
+    *[()] * 2,
+    *(("produce", str(product)) for product in range(BASE, RANGED + 1) for _ in range(4)),
+    *[("attack",)] * NEARBY_COUNT,
+)
 
 
 @inlined

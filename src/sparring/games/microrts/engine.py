@@ -8,6 +8,7 @@ from typing import Any
 from sparring.core.jit import inlined, kernel
 from sparring.games.microrts.state import (
     ATTACK,
+    BEGUN,
     BUILT,
     EMPTY,
     HARVEST,
@@ -202,10 +203,13 @@ def play_cycle(match: Match) -> None:
     queued, completed = 0, False
     for position in range(head.queued):
         index = match.queue[position]
-        if match.units[index].due <= head.time:
+        unit = match.units[index]
+        if unit.action == PRODUCE and unit.issued == head.time - 1:
+            match.tally[unit.owner, BEGUN + unit.b] += 1
+        if unit.due <= head.time:
             # A unit that was killed a moment ago still completes its action.
             _complete(match, index)
-            match.units[index].action = NONE
+            unit.action = NONE
             completed = True
         else:
             match.queue[queued] = index

@@ -11,9 +11,11 @@ from sparring.core.errors import SparringError
 from sparring.core.files import first_problem
 from sparring.core.limits import Limits
 from sparring.core.names import GameName
+from sparring.core.parts import Choice
 from sparring.core.protocol import Game, GameSpec, Matches, Options
 from sparring.core.recording import Recording
 from sparring.games.microrts import commands, features
+from sparring.games.microrts.actions import PATHS
 from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.java import bots
 from sparring.games.microrts.java.matches import JavaMatches
@@ -50,14 +52,15 @@ class MicroRTS(Game):
             observation_size=observation_size,
             observation_scale=1 / features.ONE,
             observation_type="int8",
-            heads=(actions,),
+            action=(Choice("order", actions, paths=(*PATHS, *[()] * (actions - len(PATHS)))),),
             kind=None,
             events=EVENTS,
             scripted=tuple(RUSHES),
             move_columns=MOVE_COLUMNS,
             entities=ENTITIES,
             # Workers are made all the time, so their places in a build order would be mostly noise.
-            strategy_events=tuple(f"{unit}_built" for unit in ("base", "barracks", "light", "heavy", "ranged")),
+            # Paid for when it is finished, up to 25 seconds later, following an order is learned far worse.
+            strategy_events=tuple(f"{unit}_begun" for unit in ("base", "barracks", "light", "heavy", "ranged")),
             random_openings=True,
             has_slips=True,
             tick_seconds=SECONDS_PER_CYCLE,

@@ -11,6 +11,7 @@ from sparring.core import bots
 from sparring.core.decision_log import DecisionLog
 from sparring.core.episodes import EVENTS, MOST_COUNTED_ACTIONS, EpisodeMatches, EpisodeReplays
 from sparring.core.errors import SparringError
+from sparring.core.parts import Symmetry
 from sparring.core.protocol import Game, GameSpec, Matches, Options
 from sparring.core.recording import Recording
 from sparring.core.tree import Tree, TreeMatches
@@ -24,6 +25,9 @@ _TYPE = pyspiel.GameType
 _MOST_NODES = 1_500_000
 _MOST_NODES_TO_WALK = 60_000  # Writing a larger tree down takes seconds, which a short match would not win back.
 _FEWEST_QUESTIONS = 20_000  # A bot that answers alike so often is taken to be deterministic.
+# On a square board these are the same however it is turned or mirrored. OpenSpiel does not say so.
+_SYMMETRIC = ("go", "gomoku", "mnk", "othello", "tic_tac_toe")
+_SQUARE: tuple[Symmetry, ...] = ("quarter_turn", "mirror")
 
 _enumerate = functools.lru_cache(4)(lambda name, most: enumerate_tree(pyspiel.load_game(name), most))
 
@@ -41,6 +45,7 @@ class SpielGame(Game):
             variant=f"{kind.short_name}{sorted(parameters.items())}",
             interface=f"openspiel:{kind.short_name}",
             observation_size=viewer.size + 2,
+            observation=viewer.parts(_SQUARE if kind.short_name in _SYMMETRIC else ()),
             heads=(game.num_distinct_actions(),),
             kind="perfect_information" if in_the_open and takes_turns else "hidden_information",
             events=(*EVENTS, *_action_events(game)),

@@ -1,5 +1,6 @@
 """What an agent sees of an OpenSpiel state: the game's tensor, then one flag for each seat."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pyspiel
 from open_spiel.python.observation import make_observation
 
 from sparring.core.bots import Bot
+from sparring.core.parts import SEAT, Grid, ObservationPart, Symmetry, Vector
 
 _TYPE = pyspiel.GameType
 _FLAGS = np.eye(2, dtype=np.float32)
@@ -24,6 +26,20 @@ class Viewer:
             game, pyspiel.IIGObservationType(perfect_recall=True) if self.recalls else None
         )
         self.size, self._actions = self._observer.tensor.size, game.num_distinct_actions()
+
+    def parts(self, symmetries: tuple[Symmetry, ...]) -> tuple[ObservationPart, ...]:
+        """A tensor of three dimensions is a grid. So is one whose rows are a square board, with an action a cell."""
+        parts: list[ObservationPart] = []
+        for name, tensor in self._observer.dict.items():
+            shape, side = tensor.shape, math.isqrt(self._actions)
+            shape = (shape[0], side, side) if shape[1:] == (side * side,) == (self._actions,) and side > 2 else shape
+            if len(shape) == 3 and tensor.size:
+                parts.append(
+                    Grid(name, shape[0], shape[1], shape[2], symmetries=symmetries if shape[1] == shape[2] else ())
+                )
+            elif tensor.size:
+                parts.append(Vector(name.replace(SEAT, "seats"), tensor.size))
+        return (*parts, Vector(SEAT, 2))
 
     def tensor(self, state: Any, seat: int) -> np.ndarray:
         self._observer.set_from(state, seat)

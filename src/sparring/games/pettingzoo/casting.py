@@ -56,7 +56,9 @@ class Casting:
         self.spec = GameSpec(
             name=str(name),
             variant=_digest((interface, factory.__name__, arguments, self.cast.sides, settings.max_steps)),
-            interface=interface,
+            interface=f"{interface}-real" if layout.action else interface,
+            observation=layout.observation,
+            action=layout.action,
             observation_size=layout.size,
             heads=layout.heads,
             sides=self.cast.sides,

@@ -15,6 +15,7 @@ from sparring.core.bots import Bot
 from sparring.core.episodes import EVENTS, REWARD, Episode, Move
 from sparring.core.errors import SparringError
 from sparring.core.game_settings import GameSettings
+from sparring.core.heads import layout_of
 from sparring.games.pettingzoo.spaces import Layout
 
 
@@ -130,12 +131,12 @@ class ZooEpisode(Episode):
             values = np.ravel(answer)
             if values.dtype.kind not in "biuf" or len(values) != len(control.sizes) or not np.isfinite(values).all():
                 raise SparringError(f"{bot.name} returned {answer!r:.80}, which is no action in {control.space}.")
-            return control.move_of(np.clip(values, *np.transpose([levels[[0, -1]] for levels in control.choices])))
+            return control.move_of(np.clip(values, *control.bounds))
         if all(len(levels) == levels[-1] + 1 - levels[0] for levels in control.choices):
             firsts = [int(levels[0]) for levels in control.choices]
             if any(firsts):
                 answer = np.ravel(answer) - firsts
-            return control.move_for(bot.parts(answer, mask, control.sizes, random))
+            return control.move_for(bot.parts(answer, mask, layout_of(control.sizes), random))
         return control.move_of(answer)
 
     def move_for(self, seat: int, parts: list[int]) -> Move:

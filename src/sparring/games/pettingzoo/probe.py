@@ -8,7 +8,6 @@ import numpy as np
 
 from sparring.core.episodes import EpisodeMatches
 from sparring.core.errors import SparringError
-from sparring.core.heads import first_options
 from sparring.core.protocol import GameSpec, Kind, Options
 from sparring.core.random_play import random_actions, random_steps
 from sparring.games.pettingzoo.casting import Casting
@@ -92,7 +91,7 @@ def _is_in_the_open(spec: GameSpec, matches: EpisodeMatches, random: np.random.G
             seen.append(step.observation.tobytes() + step.mask.tobytes())
             if len(actions) < len(seen):
                 actions.append(random_actions(spec, step.mask, random))
-            elif not step.mask[0, first_options(spec.heads) + actions[len(seen) - 1]].all():
+            elif not spec.layout.allows(step.mask[:1], actions[len(seen) - 1].reshape(1, -1))[0]:
                 break
             step = matches.step(actions[len(seen) - 1])
         return seen

@@ -12,7 +12,9 @@ from gymnasium import spaces
 
 from sparring.core.episodes import Move
 from sparring.core.errors import SparringError
-from sparring.core.heads import first_options
+from sparring.core.game_settings import FIRST_BINS
+from sparring.core.heads import bits_of, first_options
+from sparring.core.parts import SEAT, ActionPart, Choice, Grid, ObservationPart, Real, Vector
 
 MASK = "action_mask"
 _MOST_FLAGGED_SEATS = 16
@@ -33,6 +35,10 @@ class Sight:
         self.space, self.size = space, spaces.flatdim(space)
         self.block = slice(start, start + self.size)
 
+    def parts(self, prefix: str) -> list[ObservationPart]:
+        named = self.space.items() if isinstance(self.space, spaces.Dict) else [("observation", self.space)]
+        return [_part(f"{prefix}{key}".replace(SEAT, "seats"), space) for key, space in named if spaces.flatdim(space)]
+
     def flatten(self, observation: Any) -> np.ndarray:
         if not self.size:
             return np.zeros(0)
@@ -45,20 +51,37 @@ class Sight:
         return np.asarray(flat)
 
 
-class Control:
-    """One action space as a run of heads. `choices[head][option]` is the number that the game gets."""
+def _part(name: str, space: spaces.Space) -> ObservationPart:
+    """A Box of three dimensions is a grid, with its channels last unless only the other way makes it square."""
+    shape = space.shape if isinstance(space, spaces.Box | spaces.MultiBinary) and space.shape else ()
+    if len(shape) == 2 and shape[0] == shape[1] > 2:
+        return Grid(name, 1, *shape)
+    if len(shape) != 3:
+        return Vector(name, spaces.flatdim(space))
+    is_first = shape[1] == shape[2] != shape[0] or (shape[0] != shape[1] and shape[0] < min(shape[1:]))
+    return Grid(name, *shape) if is_first else Grid(name, shape[2], shape[0], shape[1], channels_last=True)
 
-    def __init__(self, space: spaces.Space, bins: int, first_head: int, first_option: int) -> None:
-        self.space = space
-        self.choices = _choices(space, bins)
-        self.sizes = tuple(map(len, self.choices))
+
+class Control:
+    """One action space as a run of heads. `choices[head][option]` is the number that the game gets.
+
+    Without `bins`, a Box of floats has a head for each real number, and its `choices` only give the bounds.
+    """
+
+    def __init__(self, space: spaces.Space, bins: int | None, first_head: int, first_option: int) -> None:
+        self.space, self.choices = space, _choices(space, bins or FIRST_BINS)
+        self.is_continuous = space.dtype is not None and space.dtype.kind == "f"
+        # A number with equal bounds is left as a choice among equal levels.
+        self.sizes = tuple(len(c) * (bool(bins) or not self.is_continuous or c[0] == c[-1]) for c in self.choices)
+        self.sizes = tuple(map(int, self.sizes))
         self.heads = slice(first_head, first_head + len(self.sizes))
         self.options = slice(first_option, first_option + sum(self.sizes))
-        self.is_continuous = space.dtype is not None and space.dtype.kind == "f"
         self._moves = [self.move_of(values) for values in self.choices]
+        self.bounds = np.transpose([levels[[0, -1]] for levels in self.choices])
 
     def move_for(self, parts: Sequence[int]) -> Move:
-        return [moves[part] for moves, part in zip(self._moves, parts, strict=True)]
+        move = [moves[part] if size else part for moves, part, size in zip(self._moves, parts, self.sizes, strict=True)]
+        return move if all(self.sizes) else self.move_of(np.array(move, np.int32).view(np.float32).clip(*self.bounds))
 
     def move_of(self, action: Any) -> Move:
         """Real numbers are kept as the bits of a float32."""
@@ -78,10 +101,11 @@ class Control:
     def nearest(self, actions: np.ndarray) -> np.ndarray:
         """The options [rows, heads] closest to actions [rows, heads]."""
         between = [(values[1:] + values[:-1]) / 2 for values in self.choices]
-        return np.stack([np.searchsorted(edges, column) for edges, column in zip(between, actions.T, strict=True)], 1)
+        levels = np.stack([np.searchsorted(edges, column) for edges, column in zip(between, actions.T, strict=True)], 1)
+        return np.where(self.sizes, levels, bits_of(actions))
 
     def legal(self, observation: Any, info: Any) -> np.ndarray:
-        for source in (observation, info):
+        for source in (observation, info) if any(self.sizes) else ():
             if isinstance(source, Mapping) and (mask := source.get(MASK)) is not None:
                 flat = np.concatenate(mask, axis=None) if len(self.sizes) > 1 else np.ravel(mask)
                 if len(flat) != sum(self.sizes):
@@ -101,7 +125,7 @@ def _choices(space: spaces.Space, bins: int) -> list[np.ndarray]:
     if not isinstance(space, spaces.Box):
         raise SparringError(f"its action space, {space!s:.80}, is not Discrete, MultiDiscrete, MultiBinary or Box")
     if not space.is_bounded():
-        raise SparringError(f"its action space, {space!s:.80}, is unbounded and so cannot be binned")
+        raise SparringError(f"its action space, {space!s:.80}, is unbounded. Give it finite bounds")
     levels = [
         np.linspace(float(low), float(high), bins) for low, high in zip(space.low.flat, space.high.flat, strict=True)
     ]
@@ -109,7 +133,7 @@ def _choices(space: spaces.Space, bins: int) -> list[np.ndarray]:
 
 
 class Layout:
-    def __init__(self, env: Any, players: Sequence[Any], sides: Sequence[int], bins: int) -> None:
+    def __init__(self, env: Any, players: Sequence[Any], sides: Sequence[int], bins: int | None) -> None:
         sights: list[tuple[spaces.Space, Sight]] = []
         controls: list[Control] = []
         self.sights: list[Sight] = []  # For each seat, as are the controls.
@@ -130,4 +154,10 @@ class Layout:
         if self.size > _MOST_NUMBERS:
             raise SparringError(f"an observation has over {_MOST_NUMBERS} numbers; shrink it with a wrapper")
         self.idle_mask = np.zeros(sum(self.heads), bool)
-        self.idle_mask[first_options(self.heads)] = True
+        self.idle_mask[first_options(self.heads)[np.flatnonzero(self.heads)]] = True
+        prefixes = [""] if len(sights) == 1 else [f"{number}." for number in range(len(sights))]
+        own = (part for prefix, (_, sight) in zip(prefixes, sights, strict=True) for part in sight.parts(prefix))
+        self.observation = (*own, Vector(SEAT, self.size - min(self.flags)))
+        bounds = np.hstack([control.bounds for control in controls]).T.tolist()
+        parts = (Choice(str(n), size) if size else Real(str(n), *bounds[n]) for n, size in enumerate(self.heads))
+        self.action: tuple[ActionPart, ...] = () if all(self.heads) else tuple(parts)

@@ -13,6 +13,7 @@ import numpy as np
 from sparring.core.protocol import Game
 from sparring.core.random_play import survey
 from sparring.learning.settings import Reward
+from sparring.runs.defaults.networks import network_defaults, resized
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, is_built_in, read_recipe_file, resolve_recipe
 from sparring.runs.sizing import scaled_sizes
@@ -20,6 +21,7 @@ from sparring.runs.sizing import scaled_sizes
 _SLOW_SECONDS = 25e-6  # For a decision: about what it costs to learn from it twice.
 _ROLLOUT_BYTES, _ROLLOUT_SECONDS = 1 << 27, 4.0
 _FEWEST_DECISIONS = 256
+_SIZES = ("rollout.decisions", "rollout.matches", "learner.batch")
 _OPPONENT_SHARES = {f"league.matchmaking.{key}" for key in ("self_play", "past", "forgotten")}
 
 
@@ -27,6 +29,14 @@ def new_recipe(game: Game, layers: Sequence[Mapping[str, Any]], workers: int = 1
     defaults = [read_recipe_file(game.recipe) if game.recipe else {}, *_defaults_for(game)]
     users, given = [*layers, {"game": game.settings.model_dump()}], {key for layer in layers for key in flatten(layer)}
     wanted = resolve_recipe(game.spec, [*defaults, *users])
+    network = network_defaults(game, wanted, given, workers)
+    if "rollout.decisions" in network:  # A slow or a large game may have needed even less.
+        usual = flatten(resolve_recipe(game.spec, defaults).model_dump())
+        network |= {key: min(network[key], usual[key]) for key in _SIZES}
+    defaults.append(network)
+    users.append({key: value for key, value in network.items() if key == "network.model"})
+    wanted = resolve_recipe(game.spec, [*defaults, *users])
+    defaults.append(resized(resolve_recipe(game.spec, defaults).network, wanted.network.size))
     if wanted.is_plain:
         # These add up to 1, so a user who gives some of them counts on the usual others.
         left_out = _OPPONENT_SHARES if given & _OPPONENT_SHARES else set()
