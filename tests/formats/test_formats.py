@@ -6,9 +6,11 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import sparring
+from sparring.agents.storage import load_agent
 from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
 from sparring.core.recording import read_recording
@@ -65,3 +67,14 @@ def test_a_newer_version_says_to_upgrade(samples, name):
     opener = {".toml": read_limits, ".sparring": read_recording, ".json": lambda _: sparring.exploit(KUHN, path.parent)}
     with pytest.raises(SparringError, match=r"version 9.*Upgrade sparring"):
         opener[path.suffix](path)
+
+
+def test_an_agent_with_entities_acts_as_it_did(samples, game):
+    """`decisions.npz` has some of a game's, in order, with the chances that 0.1.0 gave their options."""
+    agent, stored = load_agent(samples / "entities", game.spec), np.load(samples / "entities/decisions.npz")
+    memory = np.zeros((1, agent.memory_size), np.float32)
+    found = [
+        agent.chances(seen[None], mask[None], memory)[0]
+        for seen, mask in zip(stored["seen"], stored["mask"], strict=True)
+    ]
+    np.testing.assert_allclose(found, stored["chances"], atol=1e-5)

@@ -1,12 +1,12 @@
 """Gather a learner's experience from matches that go on from one rollout to the next."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sparring.agents.agent import Agent
-from sparring.agents.batch_agent import BatchAgent
 from sparring.agents.policy import Choices, Policy, Turn
 from sparring.core.protocol import Game, Options, Step
 from sparring.measure.tally import Tally
@@ -18,8 +18,9 @@ LAST = -1
 # In place of the opponent, for a game in which the learner had to follow a z. That says little of who is stronger.
 UNDER_A_STRATEGY = "(under a strategy)"
 # One draw serves a run of matches, so that the few networks in play at once stay in the processor's cache.
-# A network that acts in torch costs as much for a call as for a hundred decisions, so there are fewer still.
-_DRAWS_IN_PLAY, _DRAWS_IN_TORCH = 8, 3
+_DRAWS_IN_PLAY = 8
+# A call to torch costs as much as a hundred decisions, so there the runs are this long, or a third of the matches.
+_RUN_IN_TORCH = 85
 
 
 Column = Any  # An array as it is gathered, and a tensor once a learner has it.
@@ -129,7 +130,8 @@ class Actor:
         asked = shape.condition_size if brief.pay.coach else shape.strategy_size if self._pursuit else 0
         self._vacant = np.arange(places)
         self._drawn, self._to_serve = Player(""), 0  # The latest draw, and how many more matches it serves.
-        self._run = -(-places // (_DRAWS_IN_TORCH if isinstance(agent, BatchAgent) else _DRAWS_IN_PLAY))
+        least = min(places / 3, _RUN_IN_TORCH) if shape.encoders or shape.action else 0
+        self._run = math.ceil(max(places / _DRAWS_IN_PLAY, least))
         self._opponents, self._own_side = np.full(places, "", object), np.zeros(places, int)
         self._open = np.full((places, spec.seats), LAST)  # Each seat's latest row.
         self._clock = np.zeros(places, np.float32)

@@ -63,7 +63,9 @@ def _play_at_random(game: Any) -> None:
         state = game.new_initial_state()
         while not state.is_terminal() and (time.monotonic() < end or not decisions):
             if state.is_chance_node():
-                state.apply_action(draw.choices(*zip(*state.chance_outcomes(), strict=True))[0])
+                if not (outcomes := state.chance_outcomes()):
+                    raise ValueError("chance must move, but has no outcome")
+                state.apply_action(draw.choices(*zip(*outcomes, strict=True))[0])
                 continue
             seats = [0, 1] if state.is_simultaneous_node() else [state.current_player()]
             legal = [state.legal_actions(seat) for seat in seats]
