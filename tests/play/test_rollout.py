@@ -14,7 +14,7 @@ from sparring.play.table import Player
 class Valued(RandomPolicy):
     """Plays at random, says that every state is worth 7, and counts its decisions."""
 
-    decisions = 0
+    decisions, gives_features = 0, False
     architecture = Architecture(observation_size=1, observation_scale=1, hidden=(1,), heads=(1,))
 
     def act(self, turn, rows, out):
