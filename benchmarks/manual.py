@@ -3,7 +3,7 @@
     python -m benchmarks.manual
 
 It uses whichever sparring Python imports, so it also checks an installed wheel. It needs the Java engine,
-Stockfish and the outside data. Commands for a cluster are left to benchmarks/cluster.py.
+Stockfish and the outside data. Commands for a cluster are left to benchmarks/runtime/cluster.py.
 """
 
 import contextlib

@@ -67,5 +67,5 @@ def replay_data():
 def pytest_collection_modifyitems(items):
     """Two groups that share few kernels, so that side by side each is compiled about once."""
     for item in items:
-        is_apart = re.search(r"chess|starcraft|moba|audit|openspiel|pettingzoo|crashes|cluster|packaging", item.nodeid)
+        is_apart = re.search(r"chess|replays|moba|audit|openspiel|pettingzoo|crashes|cluster|packaging", item.nodeid)
         item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "microrts"))

@@ -5,7 +5,7 @@ from sparring.agents.architecture import Architecture
 from sparring.agents.policy import Choices, Turn
 from sparring.agents.storage import new_agent
 from sparring.core.protocol import GameSpec, Step
-from sparring.games.microrts.maps import Map, Placement
+from sparring.games.microrts.maps import Map, UnitPlacement
 from sparring.games.microrts.rules import Rules
 from sparring.models.network import Network
 
@@ -32,10 +32,10 @@ def board(*rows, stock=(0, 0), **options):
     for y, row in enumerate(rows):
         for x, mark in enumerate(row):
             if mark.isdigit():
-                units.append(Placement("Resource", -1, x, y, int(mark), 1))
+                units.append(UnitPlacement("Resource", -1, x, y, int(mark), 1))
             elif mark.isalpha():
                 name, hp = _UNITS[mark.lower()]
-                units.append(Placement(name, int(mark.islower()), x, y, 0, hp))
+                units.append(UnitPlacement(name, int(mark.islower()), x, y, 0, hp))
     terrain = "".join("1" if mark == "#" else "0" for mark in "".join(rows))
     game_map = Map(width=len(rows[0]), height=len(rows), terrain=terrain, stock=stock, units=units)
     return Rules(map=game_map, **{"max_cycles": 2000, **options})
@@ -69,13 +69,13 @@ def evaluated(model, inputs):
 
 
 def act(policy, observation, mask, heads=None, memory=None, condition=None):
-    """Each row is its own match, and the luck is spread evenly."""
+    """Each row is its own match, and the uniform samples are spread evenly."""
     rows, heads = np.arange(len(mask)), heads or mask.shape[1:]
     spec = GameSpec(name="test", observation_size=observation.shape[1], heads=heads)
-    luck = np.tile((rows[:, None] + 0.5) / len(rows), len(heads))
+    uniform = np.tile((rows[:, None] + 0.5) / len(rows), len(heads))
     turn, out = (
-        Turn(spec, Step(rows, 0 * rows, observation, mask, *[None] * 6), luck, memory),
-        Choices.empty(*luck.shape),
+        Turn(spec, Step(rows, 0 * rows, observation, mask, *[None] * 6), uniform, memory),
+        Choices.empty(*uniform.shape),
     )
     policy.act(turn, rows, out) if condition is None else policy.act_on(turn, rows, condition, out)
     return out

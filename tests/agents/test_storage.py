@@ -43,13 +43,13 @@ def test_damaged_weights_are_refused(game, tmp_path, saved, damage):
 
 @pytest.mark.parametrize("name", ["microrts", "microrts:16x16"])
 def test_each_champion_is_small_and_strong(name):
-    assert sum(path.stat().st_size for path in find_champion(load_game(name).spec).iterdir()) < 3_000_000
+    assert sum(path.stat().st_size for path in find_champion(load_game(name)).iterdir()) < 3_000_000
     assert sparring.match(name, "champion", "worker_rush", games=40).score >= 0.9
 
 
 def test_a_missing_champion_lists_those_that_exist():
     with pytest.raises(SparringError, match=r"no champion.*microrts:16x16; .*microrts:8x8; .*any map"):
-        find_champion(load_game("microrts(fog=true)").spec)
+        find_champion(load_game("microrts(fog=true)"))
 
 
 @pytest.mark.parametrize(
@@ -62,5 +62,5 @@ def test_the_champions_for_limits_and_fog_are_strong(name, limits):
 def test_a_map_without_a_champion_gets_the_one_for_any_map():
     rows = ["9.........", ".WB.......", *["." * 10] * 6, ".......bw.", ".........9"]
     game = MicroRTS(board(*rows, stock=(5, 5)), "new")
-    assert find_champion(game.spec).name == "microrts-any-map"
+    assert find_champion(game).name == "any-map"
     assert sparring.match(game, "champion", "light_rush", games=40).score >= 0.8

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from sparring.agents.strategy import StrategyShape, edit_distance, order_built
 from sparring.core.protocol import GameSpec, Step
-from sparring.play.pursuit import Pursuit, Repertoire
+from sparring.play.settings import Strategy
+from sparring.play.strategy_conditioning import StrategyConditioning, StrategyPool
 
 SHAPE = StrategyShape(events=("barracks", "light", "ranged"), length=3)
 BARRACKS, LIGHT, RANGED = range(3)
@@ -32,12 +33,13 @@ def test_the_condition_says_what_is_next_and_what_is_missing():
 
 def test_pseudo_rewards_pay_for_each_fall_in_distance():
     spec = GameSpec(name="g", observation_size=1, heads=(1,), events=("other", *SHAPE.events))
-    repertoire = Repertoire(SHAPE, SHAPE.of_order([BARRACKS, LIGHT])[None], np.ones(1), 1, (1, 1), 1, (0.5, 2))
-    pursuit, here = Pursuit(repertoire, spec, 1, np.random.default_rng(0)), np.zeros(1, int)
-    pursuit.begin(here)
+    pool = StrategyPool(SHAPE, SHAPE.of_order([BARRACKS, LIGHT])[None], np.ones(1))
+    settings = Strategy(share=1, keep_order=1, keep_made=1, order_weight=0.5, made_weight=2)
+    conditioning, here = StrategyConditioning(pool, settings, spec, 1, np.random.default_rng(0)), np.zeros(1, int)
+    conditioning.begin(here)
     step, rewards = Step(*[None] * 6, np.zeros((1, 2, 4), np.float32), *[None] * 3), []
     for kind in (BARRACKS, RANGED, LIGHT):
         step.tally[0, 0, 1 + kind] += 1
-        rewards.append(pursuit.reward_so_far(step, here, here)[0].tolist())
+        rewards.append(conditioning.reward_so_far(step, here, here)[0].tolist())
     # The edit distance goes from 2 to 1, 1, 1; the Hamming distance from 2 to 1, 2, 1.
     assert rewards == [pytest.approx(pair) for pair in ([0.5, 2], [0.5, 0], [0.5, 2])]

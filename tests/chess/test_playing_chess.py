@@ -14,8 +14,8 @@ import sparring
 from sparring.chess.boards import as_move, own_move, positions_of
 from sparring.chess.commands.inputs import load_model
 from sparring.chess.engines import stockfish
+from sparring.chess.game import Chess
 from sparring.chess.rules.features import Features
-from sparring.chess.rules.game import Chess
 from sparring.chess.rules.views import positions_in
 from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
@@ -23,7 +23,7 @@ from sparring.models.devices import Device
 from sparring.models.forms import trainable
 from sparring.models.protocol import Inputs
 from sparring.runs.players import find_player
-from tests.chess_helpers import pgn_of, random_board
+from tests.chess.helpers import pgn_of, random_board
 from tests.helpers import act
 
 QUICK = {"budget.steps": 600, "rollout.decisions": 300, "rollout.matches": 8, "rollout.cutoff_seconds": 12}

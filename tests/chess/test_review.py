@@ -19,7 +19,7 @@ from sparring.chess.review.causes import diagnose
 from sparring.chess.review.lessons import in_time_trouble
 from sparring.chess.rules.lookahead import MATE, move_values
 from sparring.core.errors import SparringError
-from tests.chess_helpers import random_board, read
+from tests.chess.helpers import random_board, read
 
 HANGS_A_QUEEN = "1. e4 e5 2. Nf3 Nc6 3. Bc4 Qh4 4. Nxh4 Nf6 5. d3 Bc5 1-0"
 EVALUATED = """1. e4 {[%eval 0.3]} e5 {[%eval 0.3] [%clk 0:10:00]} 2. Nf3 {[%eval 0.3]} Nc6 {[%eval 0.3] [%clk 0:00:20]}

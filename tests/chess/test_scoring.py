@@ -19,7 +19,7 @@ from sparring.chess.scoring.contestants import open_model
 from sparring.chess.scoring.sample import sample_of
 from sparring.core.errors import SparringError
 from sparring.measure.scores import clustered_mean, clustered_share, wilson_interval
-from tests.chess_helpers import pgn_of, random_board, read, styled_games
+from tests.chess.helpers import pgn_of, random_board, read, styled_games
 
 FIRST_MOVE_ENGINE = """
 import sys, chess

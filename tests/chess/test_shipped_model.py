@@ -8,7 +8,7 @@ from sparring.chess.rules.games import Games
 from sparring.chess.rules.pgn import Reader
 from sparring.chess.scoring.sample import sample_of
 from sparring.core.errors import SparringError
-from tests.chess_helpers import KIWIPETE, random_board, read, styled_games, ucis
+from tests.chess.helpers import KIWIPETE, random_board, read, styled_games, ucis
 
 
 def mirrored(uci):

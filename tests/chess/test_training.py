@@ -9,7 +9,6 @@ import pytest
 import torch
 
 import sparring
-from sparring.agents.files import CHAMPIONS
 from sparring.chess.model.conditions import conditions_at
 from sparring.chess.model.model import HumanModel
 from sparring.chess.model.network import HumanNetwork
@@ -23,9 +22,10 @@ from sparring.chess.training.selection import plan
 from sparring.chess.training.settings import Selection
 from sparring.core.errors import SparringError
 from sparring.core.peers import Peers
+from sparring.games.microrts.game import MicroRTS
 from sparring.learning.muon import orthogonalised
 from sparring.learning.optimiser import Optimiser
-from tests.chess_helpers import pgn_of, random_board, read, styled_games
+from tests.chess.helpers import pgn_of, random_board, read, styled_games
 
 SMALL = {f"network.{key}": 16 for key in ("position", "move", "candidate", "hidden")}
 SMALL |= {"network.blocks": 1, "budget.steps": 16_000, "compute.threads": 2, "games.held_out_games": 0.15}
@@ -100,7 +100,7 @@ def test_what_the_games_never_said_is_not_predicted_and_a_seed_repeats(tmp_path)
 
 def test_damaged_and_foreign_models_are_named(trained, tmp_path):
     with pytest.raises(SparringError, match="not a chess model"):
-        HumanModel.load(CHAMPIONS / "microrts-8x8")
+        HumanModel.load(MicroRTS.champions / "8x8")
     folder = shutil.copytree(trained.model, tmp_path / "model")
     card = json.loads((folder / "agent.json").read_text())
     for change, cause in [({"version": 2}, "Upgrade"), ({"architecture": {"blocks": 2}}, "safetensors is damaged")]:
@@ -166,7 +166,7 @@ def test_muon_evens_out_singular_values_and_its_state_survives():
 
     def descend(steps, state=None):
         bias, weights = torch.zeros(8, requires_grad=True), torch.zeros(24, 8, requires_grad=True)
-        optimiser = Optimiser([bias, weights], Peers(), max_norm=1, matrices=[1])
+        optimiser = Optimiser({"bias": bias, "weights": weights}, Peers(), max_norm=1, matrices=["weights"])
         optimiser.restore(state or {})
         for _ in range(steps):
             optimiser.step((weights + bias - matrix).square().mean(), 0.1)

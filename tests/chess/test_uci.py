@@ -16,7 +16,7 @@ from sparring.chess.partner.player import Partner
 from sparring.chess.partner.thinking import Clock, thinking_seconds
 from sparring.chess.partner.uci import UciEngine
 from sparring.chess.rules.fen import parse_fen
-from tests.chess_helpers import STARTS, random_board
+from tests.chess.helpers import STARTS, random_board
 
 LICHESS_BOT = {"Move Overhead": 100, "Threads": 4, "Hash": 512, "SyzygyPath": "./syzygy/", "UCI_ShowWDL": True}
 

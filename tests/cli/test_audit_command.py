@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.starcraft import forge
+from tests.replays.starcraft import forge
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.chess_helpers import styled_games
+from tests.chess.helpers import styled_games
 from tests.helpers import TINY
 
 SETTINGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]

@@ -19,8 +19,8 @@ from sparring.cli.progress import ProgressDisplay
 from sparring.core.recording import read_recording
 from sparring.replays import files as audit_files
 from sparring.runs.tournament import Tournament
-from tests.chess_helpers import styled_games
-from tests.starcraft import forge
+from tests.chess.helpers import styled_games
+from tests.replays.starcraft import forge
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="These use POSIX signals, links and file names.")
 GAME = "openspiel:connect_four(rows=5,columns=5)"
@@ -253,7 +253,7 @@ def test_every_command_takes_names_that_are_not_unicode_and_shares_no_folder(com
         Path(name).rename(home / name)
     (home / os.fsdecode(b"replays/caf\xe9.SC2Replay")).write_text("damaged")
     odd = shlex.quote(str(home))
-    model = shutil.copytree(Path(api.__file__).parent / "agents/champions/chess", tmp_path / os.fsdecode(b"mod\xe8le"))
+    model = shutil.copytree(Path(api.__file__).parent / "chess/champions/human", tmp_path / os.fsdecode(b"mod\xe8le"))
     monkeypatch.chdir(home)
     for line in (
         f"audit {odd}/replays --html a.html --csv a.csv",

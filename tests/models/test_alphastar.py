@@ -10,14 +10,13 @@ from sparring.core.protocol import Options
 from sparring.learning.demos import Demos
 from sparring.learning.imitation import Imitator
 from sparring.learning.optimiser import Optimiser
-from sparring.learning.roles import Role
 from sparring.models.network import Network
 from sparring.models.protocol import Inputs
-from sparring.play.pursuit import Repertoire
-from sparring.play.rollout import UNDER_A_STRATEGY
-from sparring.runs.blueprint import design, untrained
+from sparring.play.actor import UNDER_A_STRATEGY, LearnerSpec
+from sparring.play.strategy_conditioning import StrategyPool
 from sparring.runs.defaults import new_recipe
-from sparring.runtime.runner import Order, Runner
+from sparring.runs.network_design import design, untrained
+from sparring.runtime.runner import Runner, UpdateRequest
 from tests.helpers import evaluated, random_agent
 from tests.models import puzzles
 
@@ -27,15 +26,17 @@ STILL |= {"rollout.decisions": 256, "rollout.matches": 4, "learner.batch": 64}
 
 def runner_for(game, role, settings):
     runner = Runner(Peers(), game, new_recipe(game, [STILL, settings]), "float32", [])
-    runner.enlist(role, 0)
+    runner.add_learner(role, 0)
     return runner
 
 
 def test_an_lstm_does_not_diverge_from_itself(game):
     agent = random_agent(game.spec.observation_size, game.spec.heads, lstm=8, scale=1 / 256)
-    runner = runner_for(game, Role("main", agent, agent), {"network.lstm": 8})
+    runner = runner_for(game, LearnerSpec("main", agent, agent), {"network.lstm": 8})
     for _ in range(3):  # The games go on from one rollout to the next.
-        assert runner.update(Order("main", {"main": 1.0}, {}, 0)).figures["kl_to_teacher"] == pytest.approx(0, abs=1e-5)
+        assert runner.update(UpdateRequest("main", {"main": 1.0}, {}, 0)).figures["kl_to_teacher"] == pytest.approx(
+            0, abs=1e-5
+        )
 
 
 def test_imitation_begins_each_window_with_the_memory_that_play_would_have(game, rush_demos):
@@ -93,10 +94,10 @@ def test_a_new_critic_has_the_agents_value_sees_its_entities_and_leaves_it_alone
 
 def test_the_critics_gradient_is_clipped_apart():
     policy, critic = torch.ones(1, requires_grad=True), torch.ones(1, requires_grad=True)
-    optimiser = Optimiser([policy, critic], Peers(), max_norm=1, apart=1)
+    optimiser = Optimiser({"policy": policy}, Peers(), max_norm=1, apart={"critic": critic})
     optimiser.step((0.5 * policy + 1000 * critic).sum(), 0)
     # Adam's first mean is a tenth of the gradient.
-    assert [optimiser.state()[f"{key}.exp_avg"].item() for key in ("0", "apart0")] == pytest.approx([0.05, 0.1])
+    assert [optimiser.state()[f"{key}.exp_avg"].item() for key in ("policy", "critic")] == pytest.approx([0.05, 0.1])
 
 
 @pytest.mark.parametrize(("share", "names"), [(0, {"main"}), (1, {UNDER_A_STRATEGY})])
@@ -105,6 +106,10 @@ def test_games_under_a_strategy_count_against_no_opponent(game, share, names):
     recipe = new_recipe(game, [settings])
     agent = untrained(game, design(game, recipe, has_demos=True), recipe)
     shape = agent.architecture.strategy
-    pool = Repertoire(shape, shape.of_order([1, 2])[None], np.ones(1), share, (1, 1), 1, (1, 1))
-    runner = runner_for(game, Role("main", agent, repertoire=pool), settings)
-    assert set(runner.update(Order("main", {"main": 1.0}, {}, 0)).results) == names
+    pool = StrategyPool(shape, shape.of_order([1, 2])[None], np.ones(1))
+    runner = runner_for(
+        game,
+        LearnerSpec("main", agent, strategy_pool=pool),
+        settings | {"strategy.share": share, "strategy.keep_order": 1},
+    )
+    assert set(runner.update(UpdateRequest("main", {"main": 1.0}, {}, 0)).results) == names

@@ -22,8 +22,8 @@ from sparring.models.convolution import group_of
 from sparring.models.heads import NestedChoice
 from sparring.models.network import Network
 from sparring.models.protocol import Inputs
-from sparring.runs.blueprint import design, untrained
 from sparring.runs.defaults import new_recipe
+from sparring.runs.network_design import design, untrained
 from tests.models import puzzles
 
 ROOT = Path(__file__).parents[2]

@@ -12,13 +12,13 @@ from sparring.core.peers import Peers
 from sparring.core.protocol import Options
 from sparring.core.random_play import random_steps
 from sparring.games.registry import load_game
-from sparring.learning.roles import Role
-from sparring.play.table import Player
-from sparring.runs.blueprint import design, untrained
+from sparring.play.actor import LearnerSpec
+from sparring.play.player import Player
 from sparring.runs.defaults import new_recipe
+from sparring.runs.network_design import design, untrained
 from sparring.runs.sizing import placement_for
 from sparring.runtime import games, placement
-from sparring.runtime.runner import Order, Runner
+from sparring.runtime.runner import Runner, UpdateRequest
 from tests.runtime import stand_in
 
 
@@ -47,8 +47,8 @@ def test_acting_and_learning_on_a_gpu_agree_with_the_cores(gpu, settings):
         peers = Peers()
         peers.device = device
         runner = Runner(peers, game, recipe, "float32", [])
-        runner.enlist(Role("main", start, start), 0)
-        update = runner.update(Order("main", {"main": 0.5, "past": 0.5}, {"past": Player("past", start)}, 0.0))
+        runner.add_learner(LearnerSpec("main", start, start), 0)
+        update = runner.update(UpdateRequest("main", {"main": 0.5, "past": 0.5}, {"past": Player("past", start)}, 0.0))
         found.append((update, runner.learner_states()["main"]))
     (expected, moments), (update, state) = found
     assert (update.steps, update.total.points) == (expected.steps, expected.total.points)

@@ -16,10 +16,10 @@ import sparring
 from examples import sticks
 from examples.sticks import Sticks
 from sparring.core.errors import SparringError
-from sparring.learning.roles import Role
+from sparring.play.actor import LearnerSpec
 from sparring.runs import budget, sizing
-from sparring.runs.blueprint import design, untrained
 from sparring.runs.defaults import new_recipe
+from sparring.runs.network_design import design, untrained
 from sparring.runs.run_folder import RunFolder
 from sparring.runtime import placement
 from sparring.runtime.games import share_game
@@ -44,7 +44,7 @@ def test_replicas_stay_equal_though_some_have_nothing_to_learn_from():
     start = untrained(game, design(game, recipe), recipe)
     with Group(placement.Placement(("cpu",) * 3)) as group:
         learners = Learners(share_game(group, game), recipe, "float32", [])
-        learners.enlist(Role("main", start), np.random.default_rng(0))
+        learners.add_learner(LearnerSpec("main", start), np.random.default_rng(0))
         updates = [learners.update("main", {"main": 1.0}, None, 0.0) for _ in range(20)]
         states = learners._runners.call(lambda runner: [Runner.learner_states(runner)["main"]], merge=joined)
     assert len(states) == 3 and (states[0]["0.value"] != start.weights["weights.0"]).any()
@@ -152,7 +152,7 @@ def test_closing_games_end_on_time_and_the_ones_that_were_quick_are_no_sample(tm
         game.goes_on = progress.phase == "measuring"
         seen.append(progress)
 
-    monkeypatch.setattr("sparring.runs.session.closing_seconds", lambda *_: 1.0)
+    monkeypatch.setattr("sparring.runs.training_session.closing_seconds", lambda *_: 1.0)
     settings = SMALL | {"compute.threads": 1, "measure.share": 0.04}
     report = sparring.train(game, tmp_path, minutes=0.01, settings=settings, on_progress=note)
     countdown = [progress.seconds_left for progress in seen if progress.phase == "measuring"]

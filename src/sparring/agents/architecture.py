@@ -11,6 +11,7 @@ from sparring.agents.coaching import CoachShape
 from sparring.agents.strategy import StrategyShape
 from sparring.core.heads import ActionLayout, layout_of
 from sparring.core.parts import ActionPart, EntityList, Grid, ObservationPart, Vector, check_parts, places_of
+from sparring.core.plugins import plugins
 from sparring.core.protocol import NETWORK, Entities
 
 
@@ -95,8 +96,11 @@ class Architecture(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
             fields["encoders"] = [EntityParts.model_validate(entities)]
         if size := fields.pop("lstm", 0):
             fields["core"] = {"size": size}
-        if settings := fields.pop("chess", None):
-            fields |= {"family": "chess", "settings": settings}
+        for family in (
+            fields.keys() - cls.model_fields.keys()
+        ) & plugins().keys():  # Its settings stood under its name.
+            if settings := fields.pop(family):
+                fields |= {"family": family, "settings": settings}
         return fields
 
     @model_validator(mode="after")

@@ -46,7 +46,7 @@ class BatchAgent(Agent):
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> np.ndarray | None:
         step, layout = turn.step, self.architecture.layout
         seats = step.match[rows], step.seat[rows], slice(self.memory_size)
-        noise = noise_for(layout, turn.luck[rows])
+        noise = noise_for(layout, turn.uniform[rows])
         found = self.sample(Decisions(step.observation[rows], step.mask[rows], condition, turn.memory[seats], noise))
         out.action[rows], out.log_probability[rows] = layout.encoded(found.action), found.log_probability
         out.value[rows], out.win[rows], turn.memory[seats] = found.value, found.win, found.memory

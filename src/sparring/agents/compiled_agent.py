@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,26 @@ from sparring.agents.lstm_step import remember, sigmoid
 from sparring.agents.policy import Choices, Turn
 from sparring.agents.sparse import accumulate, aligned_zeros, dot, find_nonzero, is_dense, working_memory
 from sparring.core.jit import vectorised
+
+
+class _Network(NamedTuple):
+    flat: np.ndarray  # Each layer's weights and biases in turn, and then the head's.
+    sizes: np.ndarray  # Of the input, and of each hidden layer.
+    heads: np.ndarray
+    condition: np.ndarray
+    gates: np.ndarray  # The LSTM's. This and the next two are empty if the network has no such part.
+    recall: np.ndarray
+    win: np.ndarray
+    sharpness: float  # 1 / temperature.
+
+
+class _Inputs(NamedTuple):
+    rows: np.ndarray  # Those of the step to act on.
+    observation: np.ndarray  # These three have all the step's rows.
+    mask: np.ndarray
+    uniform: np.ndarray
+    condition: np.ndarray  # These two have one for each of `rows`.
+    state: np.ndarray
 
 
 class CompiledAgent(Agent):
@@ -27,34 +48,39 @@ class CompiledAgent(Agent):
             *((own[f"weights.{n}"], own[f"biases.{n}"]) for n in layers[1:]),
         ]
         parts = [part.ravel() for layer in (*self._layers, (own["head.weight"], own["head.bias"])) for part in layer]
-        self._flat = np.concatenate(parts, out=aligned_zeros(sum(map(len, parts))))
-        self._condition = own.get("condition", np.zeros((0, architecture.hidden[0]), np.float32))
-        self._sizes, self._heads = (
-            np.array([architecture.observation_size, *architecture.hidden]),
-            np.array(architecture.heads),
-        )
         self._longest = max(
-            *self._sizes.tolist(), architecture.actions, architecture.condition_size, 2 * self.memory_size
+            architecture.observation_size,
+            *architecture.hidden,
+            architecture.actions,
+            architecture.condition_size,
+            2 * self.memory_size,
         )
-        self._gates, self._recall = np.zeros((2, 0, 0), np.float32)
+        gates, recall = np.zeros((2, 0, 0), np.float32)
         if architecture.core:
             bias = own["lstm.bias_ih_l0"] + own["lstm.bias_hh_l0"]
-            self._gates = _aligned(np.vstack([own["lstm.weight_ih_l0"].T, own["lstm.weight_hh_l0"].T, bias]))
-            self._recall = _aligned(own["recall.weight"].T)
-        self._win = np.append(own["win.weight"], own["win.bias"]) if architecture.win_head else np.zeros(0, np.float32)
+            gates = _aligned(np.vstack([own["lstm.weight_ih_l0"].T, own["lstm.weight_hh_l0"].T, bias]))
+            recall = _aligned(own["recall.weight"].T)
+        self._network = _Network(
+            flat=np.concatenate(parts, out=aligned_zeros(sum(map(len, parts)))),
+            sizes=np.array([architecture.observation_size, *architecture.hidden]),
+            heads=np.array(architecture.heads),
+            condition=own.get("condition", np.zeros((0, architecture.hidden[0]), np.float32)),
+            gates=gates,
+            recall=recall,
+            win=np.append(own["win.weight"], own["win.bias"]) if architecture.win_head else np.zeros(0, np.float32),
+            sharpness=1 / temperature,
+        )
 
     def act_on(self, turn: Turn, rows: np.ndarray, condition: np.ndarray, out: Choices) -> None:
-        scratch = _scratch(self._longest, threading.get_ident())
-        observation, flat, sizes = np.ascontiguousarray(turn.step.observation), self._flat, self._sizes
+        observation, network = np.ascontiguousarray(turn.step.observation), self._network
         if observation.dtype == np.float32 and is_dense(observation[rows[:32]]):
             # The kernel is then left with a network of no hidden layers.
-            features = self._features(observation[rows, : sizes[0]], condition)
-            observation, flat, sizes = features, flat[-self._head_size :], sizes[-1:]
-        network = flat, self._condition, self._gates, self._recall, self._win, sizes, self._heads, 1 / self.temperature
+            observation = self._features(observation[rows, : network.sizes[0]], condition)
+            network = network._replace(flat=network.flat[-self._head_size :], sizes=network.sizes[-1:])
         seats = turn.step.match[rows], turn.step.seat[rows], slice(self.memory_size)
         state = turn.memory[seats] if self.memory_size else np.zeros((0, 0), np.float32)
-        mask = np.ascontiguousarray(turn.step.mask)
-        _act(*network, observation, mask, rows, condition, state, turn.luck, *out, *scratch)
+        inputs = _Inputs(rows, observation, np.ascontiguousarray(turn.step.mask), turn.uniform, condition, state)
+        _act(network, inputs, out, *_scratch(self._longest, threading.get_ident()))
         if self.memory_size:
             turn.memory[seats] = state
 
@@ -62,7 +88,7 @@ class CompiledAgent(Agent):
         for layer, (weight, bias) in enumerate(self._layers):
             hidden = hidden @ weight
             if layer == 0 and condition.shape[1]:
-                hidden += condition @ self._condition[: condition.shape[1]]
+                hidden += condition @ self._network.condition[: condition.shape[1]]
             hidden += bias
             np.maximum(hidden, 0, out=hidden)
         return hidden
@@ -73,7 +99,7 @@ class CompiledAgent(Agent):
             features, states = features.astype(np.float32), np.ascontiguousarray(memory)
             scratch = aligned_zeros(self._longest), working_memory(self._longest)
             for row, state in zip(features, states, strict=True):
-                remember(row, state, self._gates, self._recall, *scratch)
+                remember(row, state, self._network.gates, self._network.recall, *scratch)
             memory[:] = states
         logits = features @ self.weights["head.weight"][:-1].T + self.weights["head.bias"][:-1]
         logits = np.where(mask, logits.astype(float) / self.temperature, -np.inf)
@@ -91,28 +117,16 @@ def _aligned(matrix: np.ndarray) -> np.ndarray:
 
 
 @vectorised
-def _act(
-    flat: np.ndarray,
-    condition_weights: np.ndarray,
-    gates: np.ndarray,
-    recall: np.ndarray,
-    win_weights: np.ndarray,
-    sizes: np.ndarray,
-    heads: np.ndarray,
-    sharpness: float,
-    observation: np.ndarray,
-    mask: np.ndarray,
-    rows: np.ndarray,
-    condition: np.ndarray,
-    state: np.ndarray,
-    luck: np.ndarray,
-    action: np.ndarray,
-    log_probability: np.ndarray,
-    value: np.ndarray,
-    win: np.ndarray,
-    memory: np.ndarray,
-    nonzero: np.ndarray,
-) -> None:
+def _act(network: _Network, given: _Inputs, out: Choices, memory: np.ndarray, nonzero: np.ndarray) -> None:
+    """The last two are working memory."""
+    flat, sizes, heads, rows, observation, mask = (
+        network.flat,
+        network.sizes,
+        network.heads,
+        given.rows,
+        given.observation,
+        given.mask,
+    )
     actions, layers = mask.shape[1], len(sizes) - 1
     for position in range(len(rows)):
         row, at = rows[position], 0
@@ -124,7 +138,7 @@ def _act(
                 total[column] = bias[column]
             if layer == 0:
                 accumulate(observation[row][:inputs], weights, total, 1.0, nonzero)
-                accumulate(condition[position], condition_weights, total, 1.0, nonzero)
+                accumulate(given.condition[position], network.condition, total, 1.0, nonzero)
             else:
                 accumulate(memory[1 - layer % 2][:inputs], weights, total, 1.0, nonzero)
             for column in range(outputs):
@@ -135,25 +149,25 @@ def _act(
             for column in range(width):
                 memory[1, column] = observation[position, column]
         features, logits = memory[1 - layers % 2][:width], memory[layers % 2]
-        if len(recall):
-            remember(features, state[position], gates, recall, memory[2], nonzero)
-        if len(win_weights):
-            win[row] = sigmoid(dot(features, win_weights) + win_weights[width])
+        if len(network.recall):
+            remember(features, given.state[position], network.gates, network.recall, memory[2], nonzero)
+        if len(network.win):
+            out.win[row] = sigmoid(dot(features, network.win) + network.win[width])
         head = flat[at : at + (actions + 1) * width].reshape(actions + 1, width)
         head_bias = flat[at + (actions + 1) * width :]
-        value[row] = dot(features, head[actions]) + head_bias[actions]
+        out.value[row] = dot(features, head[actions]) + head_bias[actions]
         first = 0
         for part in range(len(heads)):
             legal = nonzero[: find_nonzero(mask[row][first : first + heads[part]], nonzero)]
             for place, option in enumerate(legal):
-                logits[place] = sharpness * (dot(features, head[first + option]) + head_bias[first + option])
-            drawn, log_probability[row, part] = _sample(logits[: len(legal)], luck[row, part])
-            action[row, part] = legal[drawn]
+                logits[place] = network.sharpness * (dot(features, head[first + option]) + head_bias[first + option])
+            drawn, out.log_probability[row, part] = _sample(logits[: len(legal)], given.uniform[row, part])
+            out.action[row, part] = legal[drawn]
             first += heads[part]
 
 
 @vectorised
-def _sample(logits: np.ndarray, luck: float) -> tuple[int, float]:
+def _sample(logits: np.ndarray, uniform: float) -> tuple[int, float]:
     """Draw from their softmax, overwriting them."""
     top, total = np.float32(-np.inf), 0.0
     for logit in logits:
@@ -161,7 +175,7 @@ def _sample(logits: np.ndarray, luck: float) -> tuple[int, float]:
     for option in range(len(logits)):
         logits[option] = np.exp(max(logits[option] - top, np.float32(-80)))
         total += logits[option]
-    remaining, chosen = luck * total, 0
+    remaining, chosen = uniform * total, 0
     for option in range(len(logits) - 1):
         remaining -= logits[option]
         chosen += remaining >= 0

@@ -5,21 +5,18 @@ Most games use the family of networks in `sparring.models`. A game that brings a
 
 import abc
 import functools
-import pkgutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sparring.agents.agent import Agent, Weights
 from sparring.agents.architecture import Architecture
 from sparring.agents.files import AgentCard
 from sparring.core.errors import SparringError
+from sparring.core.plugins import Plugin, plugins, resolve
 from sparring.core.protocol import NETWORK
 
 if TYPE_CHECKING:
     from torch import nn
-
-# A stored name picks from this table, so it cannot choose what is imported.
-_FAMILIES = {NETWORK: "sparring.models.family:NetworkFamily", "chess": "sparring.chess.model.family:ChessFamily"}
 
 
 class Family(abc.ABC):
@@ -51,11 +48,13 @@ class Family(abc.ABC):
 
 @functools.cache
 def family_named(name: str) -> Family:
-    if name not in _FAMILIES:
-        raise SparringError(f"This release knows no family of models named {name!r}. Upgrade sparring.")
-    kind: Any = pkgutil.resolve_name(_FAMILIES[name])
-    return kind()
+    """A stored name picks among the installed plug-ins, so it cannot choose what is imported."""
+    plugin = plugins().get(name) if name != NETWORK else Plugin(game=None, model="sparring.models.family:NetworkFamily")
+    if not (plugin and plugin.model):
+        raise SparringError(f"No family of models is named {name!r}. Install its plug-in, or upgrade sparring.")
+    return resolve(plugin.model)()
 
 
 def family_with_own_format(interface: str) -> str | None:
-    return next((name for name in _FAMILIES if interface.startswith(f"{name} features")), None)
+    named = (name for name, plugin in plugins().items() if plugin.model)
+    return next((name for name in named if interface.startswith(f"{name} features")), None)

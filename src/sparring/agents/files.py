@@ -18,7 +18,6 @@ from sparring.core.game_settings import GameSettings
 from sparring.core.limits import Limits
 
 CARD_FILE = "agent.json"
-CHAMPIONS = Path(__file__).with_name("champions")
 COLDEST, HOTTEST = 1e-3, 1e6  # Temperatures. Far colder, logits would overflow.
 _WEIGHTS_FILE, _GRAPHS = "weights.safetensors", "graph-*.onnx"
 

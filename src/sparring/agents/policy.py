@@ -12,7 +12,7 @@ from sparring.core.protocol import GameSpec, Step
 class Turn(NamedTuple):
     spec: GameSpec
     step: Step
-    luck: np.ndarray  # [decisions, heads]: uniform numbers in [0, 1).
+    uniform: np.ndarray  # [decisions, heads]: samples from [0, 1), to draw actions with.
     memory: np.ndarray  # float32 [matches, seats, size]: each policy's own, and zeros when its match begins.
 
 
@@ -43,9 +43,19 @@ class Policy(abc.ABC):
         return None
 
 
+class Caller(Policy):
+    """Stands in the seats whose actions the calling code chooses: a learner's, or a person's."""
+
+    def __init__(self, memory_size: int = 0) -> None:
+        self.memory_size = memory_size
+
+    def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
+        """The rows are left as they are."""
+
+
 class RandomPolicy(Policy):
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
-        out.action[rows], choices = turn.spec.layout.at_random(turn.step.mask[rows], turn.luck[rows])
+        out.action[rows], choices = turn.spec.layout.at_random(turn.step.mask[rows], turn.uniform[rows])
         out.log_probability[rows] = -np.log(choices)
 
     def chances(self, observation: np.ndarray, mask: np.ndarray, memory: np.ndarray) -> np.ndarray:
@@ -61,7 +71,7 @@ class BotPolicy(Policy):
         self._bot = bot
 
     def act(self, turn: Turn, rows: np.ndarray, out: Choices) -> None:
-        step, random = turn.step, np.random.default_rng(turn.luck[rows[0]].view(np.uint64))
+        step, random = turn.step, np.random.default_rng(turn.uniform[rows[0]].view(np.uint64))
         for row in rows.tolist():
             observation, mask = step.observation[row, : turn.spec.observation_size], step.mask[row]
             answer = self._bot.answer(observation.copy, mask, int(step.seat[row]), lambda: None, random)

@@ -11,7 +11,6 @@ from sparring.agents.coaching import CoachShape
 from sparring.agents.families import family_named, family_with_own_format
 from sparring.agents.files import (
     CARD_FILE,
-    CHAMPIONS,
     AgentCard,
     Card,
     has_graph,
@@ -27,7 +26,7 @@ from sparring.core.limits import FROM_RECIPE, NONE, Limits, are_alike, name_of
 from sparring.core.privacy import public_name, remember_game
 from sparring.core.protocol import NETWORK, Game, GameSpec
 from sparring.core.trust import is_trusted
-from sparring.core.user_code import need_extra
+from sparring.core.user_code import install_line
 
 _NEVER = -1e4
 
@@ -76,7 +75,6 @@ def load_agent(folder: Path, spec: GameSpec) -> Agent:
             return new_agent(*((shape, weights) if fits else _extended(shape, weights, spec)), card.temperature)
         if not (fits and has_graph(folder)):
             raise SparringError(f"{folder} {problem}")
-        need_extra("onnxruntime", "onnx")
         return OnnxAgent(shape, weights, card.temperature, read_graph(folder))
 
 
@@ -86,13 +84,13 @@ def _why_not_built(shape: Architecture) -> str | None:
             f'would run the code {users.name!r}. If you trust that, write the player as "FOLDER(model={users.name})".'
         )
     if shape.family == NETWORK and not shape.is_perceptron and importlib.util.find_spec("torch") is None:
-        return "needs torch, since it has no ONNX graph. A run's agent gets one if it is trained with the onnx extra."
+        return f"has no ONNX graph, so it plays only in torch. {install_line('train')}"
     return None
 
 
 def check_can_learn(agent: Agent, name: str) -> None:
     if not agent.can_learn:
-        raise SparringError(f"Here {name} {_why_not_built(agent.architecture)}")
+        raise SparringError(f"{name} {_why_not_built(agent.architecture)}")
 
 
 def _extended(shape: Architecture, weights: Weights, spec: GameSpec) -> tuple[Architecture, Weights]:
@@ -127,14 +125,15 @@ def with_coach(agent: Agent, coach: CoachShape) -> Agent:
     )
 
 
-def find_champion(spec: GameSpec, limits: Limits | None = None) -> Path:
+def find_champion(game: Game, limits: Limits | None = None) -> Path:
     """One for the game itself comes before one for many of its variants.
 
     Last comes one whose only limit is its recipe's reaction time: it serves for any limits.
     """
-    folders = [path.parent for path in sorted(CHAMPIONS.glob(f"*/{CARD_FILE}"))]
-    # Reading a family's own format would import all of it.
-    cards = {folder: read_card(folder) for folder in folders if spec.family != NETWORK or not _own_format(folder)}
+    spec, paths = game.spec, sorted(game.champions.glob(f"*/{CARD_FILE}")) if game.champions else []
+    cards = {path.parent: read_card(path.parent) for path in paths}
+    if not cards:
+        raise SparringError(f"There is no champion for {spec.name}. Train an agent, and give its folder.")
     for variant in (spec.variant, spec.wider_variant):
         for folder, card in cards.items():
             if card.variant == variant and are_alike(card.limits, limits):

@@ -26,7 +26,7 @@ def play(
     browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
     recipe: GameRecipe = None,
     settings: Changes = None,
-    seed: Annotated[int | None, typer.Option(help="Makes the deals and the opponent's luck repeat.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Makes the deals and the opponent's uniform repeat.")] = None,
 ) -> None:
     """Play or watch in the browser. Ctrl-C stops."""
     server = sparring.serve(

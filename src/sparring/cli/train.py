@@ -20,7 +20,7 @@ from sparring.cli.common import (
 from sparring.cli.progress import ProgressDisplay
 
 if TYPE_CHECKING:
-    from sparring.runs.session import Progress
+    from sparring.runs.training_session import Progress
 
 
 def train(

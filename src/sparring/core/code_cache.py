@@ -21,7 +21,9 @@ from sparring.core.files import remove
 _DAY = 24 * 3600
 _KEPT_SECONDS = 30 * _DAY
 _MOST_FOLDERS = 100  # Each edit of a kernel makes one. Beyond this many, they are kept for only a day.
-_SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("jit.py", "compiler.py", "code_cache.py")]
+_SHARED_SOURCES = [
+    Path(__file__).with_name(name) for name in ("jit.py", "compiler.py", "code_cache.py", "order_caps.py")
+]
 
 
 def root() -> Path:

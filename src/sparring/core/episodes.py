@@ -1,4 +1,4 @@
-"""A batch of matches, each of which is a Python object: how OpenSpiel's and PettingZoo's games are stepped."""
+"""A batch of matches, each of which is a Python object. The adapters for other libraries' games build on it."""
 
 import abc
 import traceback
@@ -13,12 +13,12 @@ from sparring.core.crashes import crash
 from sparring.core.errors import SparringError
 from sparring.core.heads import by_head, first_options
 from sparring.core.privacy import public_name
-from sparring.core.protocol import OUTCOME_EVENTS, Examples, GameSpec, Matches, Options, Step
+from sparring.core.protocol import OUTCOME_EVENTS, Examples, GameSpec, Matches, Options, Step, count_outcomes
 from sparring.core.recording import Recording
 from sparring.core.user_code import describe
 
 EVENTS = (*OUTCOME_EVENTS, "reward")  # An adapted game's events begin with these.
-WIN, LOSS, DRAW, REWARD = range(len(EVENTS))
+REWARD = EVENTS.index("reward")
 MOST_COUNTED_ACTIONS = 16  # A game with no more actions than this has an event for each.
 SEEDS = 1 << 31  # Many games refuse a larger one.
 SEED_ROW = -1  # In place of the seat, in the first row of a recording.
@@ -32,7 +32,7 @@ class Episode(abc.ABC):
     seats: Sequence[int]  # Who must decide now. Empty once the match is over.
     seconds: float
     payoff: float  # The first side's, once the match is over.
-    luck: int = 0  # A hash of the chance events so far.
+    chance_hash: int = 0  # A hash of the chance events so far.
 
     @abc.abstractmethod
     def reset(self, seed: int, tally: np.ndarray) -> None:
@@ -86,7 +86,6 @@ class EpisodeMatches(Matches):
         self._observation = np.zeros((count * spec.seats, spec.observation_size), np.float32)
         self._mask = np.zeros((count * spec.seats, spec.actions), bool)
         self.pending = 0  # Decisions that await their actions.
-        self._is_first_side = np.array(spec.sides) == 0
         self.on_turn: Callable[[int], None] | None = None  # Told of each place before its game's code runs.
 
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
@@ -134,10 +133,11 @@ class EpisodeMatches(Matches):
                 raise self._crash(match, describe(error), traceback.format_exc()) from error
         self.pending = count = len(seats)
         self._check(matches, observation[:count], mask[:count])
-        endings = np.array(ended, np.int64)
-        if ended:
-            self._settle(endings)
-        return self.report(np.array(matches, int), np.array(seats, int), observation[:count], mask[:count], endings)
+        step = self.report(
+            np.array(matches, int), np.array(seats, int), observation[:count], mask[:count], np.array(ended, int)
+        )
+        self._settle(step)
+        return step
 
     @staticmethod
     def _play(place: _Place, answers: Any) -> None:
@@ -156,17 +156,15 @@ class EpisodeMatches(Matches):
             if part.shape[1] and not (has_choice := part.any(1)).all():
                 raise self._crash(matches[has_choice.argmin()], "a player must act, but has no legal action", "")
 
-    def _settle(self, ended: np.ndarray) -> None:
-        for match in ended.tolist():
+    def _settle(self, step: Step) -> None:
+        for match in step.ended.tolist():
             place = self._places[match]
             cut_off = bool(place.episode.seats)
             self.cut_off[match], self.payoff[match] = cut_off, 0.5 if cut_off else place.episode.payoff
             played = repr([moves for _, moves in place.log]).encode()
-            self.fingerprint[match] = (place.episode.luck % SEEDS) << 32 | zlib.crc32(played)
+            self.fingerprint[match] = (place.episode.chance_hash % SEEDS) << 32 | zlib.crc32(played)
             self._running.remove(match)
-        finished = ended[~self.cut_off[ended]]
-        lead = np.where(self._is_first_side, 1, -1) * (self.payoff[finished, None] - 0.5)
-        self.tally[finished, :, :REWARD] = np.stack([lead > 0, lead < 0, lead == 0], axis=2)
+        count_outcomes(step, step.ended[~self.cut_off[step.ended]], self._spec.sides)
 
     def _crash(self, match: int, problem: str, details: str) -> SparringError:
         place = self._places[match]

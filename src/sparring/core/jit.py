@@ -1,6 +1,7 @@
 """Compile hot loops with Numba, on first use, into a cache that cannot go stale.
 
-The cache follows the sources in a kernel's own folder, so a kernel must call only kernels of that folder.
+The cache follows the sources in a kernel's own folder, so a kernel must call only kernels of that folder, or
+`core.order_caps`.
 """
 
 import gc

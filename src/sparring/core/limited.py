@@ -14,6 +14,7 @@ import numpy as np
 from sparring.core.errors import SparringError
 from sparring.core.heads import ActionLayout
 from sparring.core.limits import Limits
+from sparring.core.order_caps import orders_left
 from sparring.core.protocol import Demonstrations, Game, GameSpec, Matches, Options, Step
 from sparring.core.recording import Recording
 from sparring.core.seeded_records import move_columns, open_matches, open_recording
@@ -52,7 +53,11 @@ class _LimitedGame(WrappedGame):
 class _Seat:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
-        self._orders: collections.deque[float] = collections.deque(maxlen=max([1, *(c.most for c in limits.orders)]))
+        self._lengths, self._most = (
+            np.array([cap.seconds for cap in limits.orders], float),
+            np.array([cap.most for cap in limits.orders], int),
+        )
+        self._times, self._given = np.zeros(self._most.max(initial=1)), 0
         self._views: collections.deque[tuple[float, np.ndarray]] = collections.deque()
         self._held: list[int] | None = None
         self._now, self._must_hold = 0.0, False
@@ -63,8 +68,7 @@ class _Seat:
         while len(self._views) > 1 and self._views[1][0] <= now - self._limits.reaction_seconds + _SLACK_SECONDS:
             self._views.popleft()
         observation[:] = self._views[0][1]
-        recent = ((cap, self._orders[-cap.most]) for cap in self._limits.orders if len(self._orders) >= cap.most)
-        self._must_hold = any(then > now - cap.seconds + _SLACK_SECONDS for cap, then in recent)
+        self._must_hold = not orders_left(self._lengths, self._most, self._times, self._given, now + _SLACK_SECONDS)[0]
         if self._held is None or not self._must_hold:
             return
         for number, head in enumerate(layout.heads):
@@ -77,8 +81,8 @@ class _Seat:
     def carried_out(self, action: list[int]) -> list[int]:
         """A real number has no mask, so it is held here."""
         if self._held is None or (action != self._held and not self._must_hold):
-            self._orders.append(self._now)
-            self._held = action
+            self._times[self._given % len(self._times)] = self._now
+            self._held, self._given = action, self._given + 1
         return self._held
 
 

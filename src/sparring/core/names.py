@@ -18,7 +18,7 @@ class GameName(NamedTuple):
 
     def __str__(self) -> str:
         listed = ",".join(f"{key}={value}" for key, value in self.parameters.items())
-        return f"{self.family}:{self.variant}({listed})".removesuffix("()")
+        return f"{self.family}:{self.variant}".removesuffix(":") + f"({listed})" * bool(listed)
 
     def arguments(self) -> dict[str, Any]:
         """The parameters as Python values. What is no literal stays text."""

@@ -55,7 +55,7 @@ class Output(NamedTuple):
         return self._replace(path=self.path.with_stem(f"{self.path.stem}.unfinished"), force=False)
 
 
-class Outputs:
+class OutputFiles:
     """The files that one command writes."""
 
     def __init__(self, inputs: Iterable[str | Path | None], *, force: bool) -> None:

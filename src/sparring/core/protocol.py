@@ -1,6 +1,6 @@
 """What the rest of sparring needs from a game: a batch of matches between two sides, stepped with arrays.
 
-docs/game-protocol.md is the guide to writing one.
+docs/guides/game-protocol.md is the guide to writing one.
 """
 
 import abc
@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,10 +19,8 @@ from sparring.core.heads import ActionLayout, layout_of
 from sparring.core.limits import Limits
 from sparring.core.parts import ActionPart, ObservationPart, check_parts, options_of
 from sparring.core.privacy import public_name
-from sparring.core.recording import Recording
-
-if TYPE_CHECKING:
-    from sparring.core.tree import Tree
+from sparring.core.recording import SUFFIX, Recording, read_recording, write_recording
+from sparring.core.tree import Tree
 
 NETWORK = "network"  # The general family of models.
 OUTCOME_EVENTS = ("win", "loss", "draw")
@@ -195,6 +193,13 @@ class Matches(abc.ABC):
         raise NotImplementedError
 
 
+def count_outcomes(step: Step, ended: np.ndarray, sides: Sequence[int]) -> None:
+    """Set the win, loss and draw of each seat in these matches, in a game whose events begin with those three."""
+    if len(ended):
+        lead = (step.payoff[ended, None] - 0.5) * (1 - 2 * np.array(sides))
+        step.tally[ended, :, : len(OUTCOME_EVENTS)] = np.sign(lead)[:, :, None] == (1, -1, 0)
+
+
 class Demonstrations(Protocol):
     def examples(self, game: int) -> Examples:
         """Replay one game and return its decisions as an agent would have met them."""
@@ -207,6 +212,12 @@ class Game(abc.ABC):
     settings = GameSettings()  # What it takes, besides the name, to load this game again.
     recipe: str | None = None  # A built-in one that lies beneath `recipe_defaults`.
     default_start: str | None = None  # The player that training starts from.
+    champions: Path | None = None  # A folder of shipped agents, each in a folder of its own.
+    viewer: Any = (
+        None  # Its `PlaySession` for the browser, or that class as "MODULE:NAME". By default, text and buttons.
+    )
+    other_players: tuple[str, ...] = ()  # How to write players that are its own but not scripted, for error messages.
+    demo_suffixes: tuple[str, ...] = (SUFFIX,)  # Of the files that `read_demos` takes.
     steppers = 0  # The processes of its own that it steps matches in.
 
     @abc.abstractmethod
@@ -253,11 +264,20 @@ class Game(abc.ABC):
         """JSON that a recording keeps, so that it is replayed under the same rules."""
         return {"variant": public_name(self.spec.variant)}
 
+    def read_demos(self, path: Path) -> Recording:
+        """The games in one file of `--demos`."""
+        return read_recording(path)
+
+    def save_games(self, recording: Recording, path: Path) -> Path:
+        """Write played games. A game with a format of its own changes the suffix, and returns the path that it used."""
+        write_recording(recording, path)
+        return path
+
     def demonstrations(self, recording: Recording, entities: bool) -> Demonstrations:
         """Open a recording, if the game has `move_columns`."""
         raise NotImplementedError
 
-    def tree(self, quick: bool) -> "Tree | None":
+    def tree(self, quick: bool) -> Tree | None:
         """The whole game, if it is small enough to write down; if `quick`, in about a second."""
         return None
 

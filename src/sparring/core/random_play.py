@@ -10,7 +10,7 @@ from sparring.core.errors import SparringError
 from sparring.core.protocol import Game, GameSpec, Matches, Options, Step
 
 _LONGEST_GAME = 1_000_000
-_SURVEYED_DECISIONS, _SURVEYED_SECONDS = 2000, 2.0
+_SAMPLED_DECISIONS, _SAMPLED_SECONDS = 2000, 2.0
 
 
 def random_actions(spec: GameSpec, mask: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -28,7 +28,7 @@ def random_steps(spec: GameSpec, matches: Matches, count: int, random: np.random
         vacant, mask = step.ended.copy(), step.mask
 
 
-class Survey(NamedTuple):
+class RandomPlayStatistics(NamedTuple):
     decisions: float  # In a game, by all seats together.
     seconds: float  # Of a game.
     margin: float  # The root mean square of 2 * payoff - 1, among the games that were not drawn; else 1.
@@ -39,8 +39,8 @@ class Survey(NamedTuple):
 
 
 @functools.lru_cache(1)
-def survey(game: Game) -> Survey:
-    """From whole games. The same game always gives the same survey."""
+def random_play_statistics(game: Game) -> RandomPlayStatistics:
+    """From whole games. The same game always gives the same figures."""
     spec = game.spec
     total, low, high = np.zeros(spec.observation_size), np.inf, -np.inf
     squares = np.zeros_like(total)
@@ -54,7 +54,7 @@ def survey(game: Game) -> Survey:
         if len(step.ended):
             games, seconds = games + 1, seconds + float(step.seconds[0])
             leads.append(2 * float(step.payoff[0]) - 1)
-            if max(seen, games) >= _SURVEYED_DECISIONS or seen * spec.decision_cost > _SURVEYED_SECONDS:
+            if max(seen, games) >= _SAMPLED_DECISIONS or seen * spec.decision_cost > _SAMPLED_SECONDS:
                 break
         elif number > _LONGEST_GAME:
             raise SparringError(f"A game of {spec.name} was still going after {_LONGEST_GAME} steps of random play.")
@@ -63,4 +63,6 @@ def survey(game: Game) -> Survey:
     margin = float(np.sqrt(np.mean([lead**2 for lead in leads if abs(lead) > 1e-6] or 1)))
     mean = total / seen
     reach, deviation = np.maximum(high - mean, mean - low), np.sqrt(np.maximum(squares / seen - mean**2, 0))
-    return Survey(seen / games, seconds / games, margin, mean, reach, deviation, np.maximum(high, np.negative(low)))
+    return RandomPlayStatistics(
+        seen / games, seconds / games, margin, mean, reach, deviation, np.maximum(high, np.negative(low))
+    )

@@ -87,13 +87,15 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
         return b"".join(iter(lambda: member.read(4096), b""))
 
 
-def find_recordings(path: Path) -> list[Path]:
+def find_demos(path: Path, suffixes: tuple[str, ...]) -> list[Path]:
     """The file itself, or every recording and log in and below a folder."""
     if path.is_file():
         return [path]
     if not path.is_dir():
         raise SparringError(f"{path} does not exist.")
-    found = files_under(path, (SUFFIX, LOG_SUFFIX))
+    found = files_under(path, (*suffixes, LOG_SUFFIX))
     if not found:
-        raise SparringError(f"{path} holds no recordings (*{SUFFIX}, from `match --record`) or logs (*{LOG_SUFFIX}).")
+        raise SparringError(
+            f"{path} holds no recordings (*{suffixes[0]}, from `match --record`) or logs (*{LOG_SUFFIX})."
+        )
     return found

@@ -1,10 +1,11 @@
-"""The base of every table in a recipe."""
+"""The base of every table in a recipe. The comment above a key is its entry in the reference."""
 
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 
 

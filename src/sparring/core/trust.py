@@ -9,8 +9,7 @@ from pathlib import Path
 
 from sparring.core.cache import cache_folder
 from sparring.core.errors import SparringError
-
-_CODE = ("pettingzoo:", "python:", "uci:")
+from sparring.core.plugins import plugins
 
 
 def _marker(name: str) -> Path:
@@ -18,7 +17,9 @@ def _marker(name: str) -> Path:
 
 
 def _is_code(name: str) -> bool:
-    return "".join(name.split()).lower().startswith(_CODE)
+    prefix, colon, _ = "".join(name.split()).lower().partition(":")
+    named = (prefix in plugin.players or (prefix == own and plugin.runs_code) for own, plugin in plugins().items())
+    return bool(colon) and (prefix == "python" or any(named))
 
 
 def trust(name: str) -> None:

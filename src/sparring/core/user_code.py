@@ -38,9 +38,13 @@ def find_callable(module: ModuleType, name: str) -> Any:
     return found
 
 
+def install_line(extra: str) -> str:
+    return f'In the checkout, run: pip install ".[{extra}]"'
+
+
 def need_extra(module: str, extra: str) -> None:
     if importlib.util.find_spec(module) is None:
-        raise SparringError(f'This needs the {extra} extra. In the checkout, run: pip install ".[{extra}]"')
+        raise SparringError(f"This needs the {extra} extra. {install_line(extra)}")
 
 
 def describe(error: BaseException) -> str:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from sparring.league.conduct import Conduct
+from sparring.league.event_statistics import EventStatistics
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.settings import LeagueSettings, Matchmaking
 from sparring.measure.tally import Tally
@@ -35,7 +35,7 @@ class Member(BaseModel):
     steps: int = 0
     quality: float = 0.0
     bonus: dict[str, float] = {}  # Reward weights of its own.
-    conduct: Conduct | None = None  # An exploiter's, in its latest games.
+    conduct: EventStatistics | None = None  # An exploiter's, in its latest games.
 
 
 class League(BaseModel):

@@ -6,7 +6,7 @@ of the circle, and pulling the learner towards it damps the circling (the magnet
 
 import math
 
-import torch
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from sparring.models.protocol import Model
 
@@ -18,9 +18,8 @@ class Average:
         self._followed, self._share = network, share
         self._progress: float | None = None
 
-    @torch.no_grad()
     def follow(self, progress: float) -> None:
         passed = 0.0 if self._progress is None else abs(progress - self._progress)
         self._progress = progress
-        for mean, weights in zip(self.network.parameters(), self._followed.parameters(), strict=True):
-            mean.lerp_(weights, -math.expm1(-passed / self._share))
+        update = get_ema_multi_avg_fn(decay=math.exp(-passed / self._share))
+        update(list(self.network.parameters()), list(self._followed.parameters()), None)

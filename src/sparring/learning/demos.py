@@ -12,7 +12,7 @@ from sparring.agents.strategy import StrategyShape, order_built
 from sparring.core.decision_log import LOG_SUFFIX, read_log
 from sparring.core.errors import SparringError
 from sparring.core.protocol import Demonstrations, Game, GameSpec
-from sparring.core.recording import find_recordings, read_recording
+from sparring.core.recording import find_demos
 from sparring.core.seeded_records import open_recording
 from sparring.learning.logged_demos import LoggedDemos
 from sparring.learning.settings import Training
@@ -29,7 +29,7 @@ def strategy_shape(spec: GameSpec, recipe: Training) -> StrategyShape | None:
     return None
 
 
-class Lessons(NamedTuple):
+class DemoRows(NamedTuple):
     """Decisions to imitate. Each seat's in one game are adjacent and in order."""
 
     observation: np.ndarray
@@ -61,11 +61,11 @@ class Demos:
         self._for_a_win, self._for_a_loss = weights.get("win", 0.0), weights.get("loss", 0.0)
         self._for_a_lead = recipe.reward.payoff + 2 * game.spec.payoff_range * weights.get("reward", 0.0)
         self._games: list[_Demo] = []
-        self._kept: dict[int, Lessons] = {}
+        self._kept: dict[int, DemoRows] = {}
         self._room = _KEPT_BYTES
         self._scores: dict[str, list[float]] = defaultdict(list)
         self._ratings: list[np.ndarray] = []
-        for path in dict.fromkeys(file for given in paths for file in find_recordings(given)):
+        for path in dict.fromkeys(file for given in paths for file in find_demos(given, game.demo_suffixes)):
             if path.suffix.lower() == LOG_SUFFIX:
                 self._add_log(game, path, recipe)
             else:
@@ -80,7 +80,7 @@ class Demos:
         self.levels = self._levels(recipe.imitation.skill_levels)
 
     def _add_recording(self, game: Game, path: Path) -> None:
-        recording = read_recording(path)
+        recording = game.read_demos(path)
         try:
             source = open_recording(game, recording, self._entities)
         except SparringError as error:
@@ -118,25 +118,25 @@ class Demos:
     def __len__(self) -> int:
         return len(self._games)
 
-    def lessons(self, number: int) -> Lessons:
+    def demo_rows(self, number: int) -> DemoRows:
         if number in self._kept:
             return self._kept[number]
-        lessons = self._replay(self._games[number])
+        demo_rows = self._replay(self._games[number])
         if self._room > 0:
-            self._kept[number] = lessons
-            self._room -= sum(column.nbytes + 128 for column in lessons)
-        return lessons
+            self._kept[number] = demo_rows
+            self._room -= sum(column.nbytes + 128 for column in demo_rows)
+        return demo_rows
 
-    def _replay(self, demo: _Demo) -> Lessons:
+    def _replay(self, demo: _Demo) -> DemoRows:
         try:
             examples = demo.source.examples(demo.number)
         except SparringError as error:
             raise SparringError(f"Cannot learn from {demo.path}: {error}.") from error
-        thread, rating = examples.seat, np.full(len(examples.seat), np.nan, np.float32)
+        sequence, rating = examples.seat, np.full(len(examples.seat), np.nan, np.float32)
         if isinstance(demo.source, LoggedDemos):
-            thread = thread + self._spec.seats * demo.source.games(demo.number)
+            sequence = sequence + self._spec.seats * demo.source.games(demo.number)
             rating = rating if demo.source.ratings is None else demo.source.ratings[demo.source.blocks[demo.number]]
-        order = thread.argsort(kind="stable")
+        order = sequence.argsort(kind="stable")
         observation, mask, action, seat, tally = (column.take(order, axis=0) for column in examples)
         shape = self._shape
         counts = tally[:, shape.columns(self._spec.events) if shape else []]
@@ -144,7 +144,7 @@ class Demos:
         for one in np.unique(seat) if shape else ():
             z[seat == one] = shape.of_order(order_built(counts[seat == one]))  # type: ignore[union-attr]
         styles = np.array([self.styles.index(name if name in self.styles else OTHERS) for name in demo.players])
-        style, is_last = styles[np.array(self._spec.sides)[seat]], np.diff(thread[order], append=-1) != 0
+        style, is_last = styles[np.array(self._spec.sides)[seat]], np.diff(sequence[order], append=-1) != 0
         lead = (2 * demo.payoff - 1) * (1 - 2 * np.array(self._spec.sides)[seat])
         outcome = self._for_a_lead * lead + self._for_a_win * (lead > 0) + self._for_a_loss * (lead < 0)
-        return Lessons(observation, mask, action, counts, z, style, rating[order], is_last, outcome.astype(np.float32))
+        return DemoRows(observation, mask, action, counts, z, style, rating[order], is_last, outcome.astype(np.float32))

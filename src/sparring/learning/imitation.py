@@ -13,8 +13,8 @@ from sparring.agents.storage import new_agent
 from sparring.core.peers import Peers
 from sparring.learning import losses
 from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, moved_to
-from sparring.learning.demos import Demos, Lessons
-from sparring.learning.imitation_loop import Round, Student
+from sparring.learning.demos import DemoRows, Demos
+from sparring.learning.imitation_loop import Round, SupervisedLearner
 from sparring.learning.optimiser import Optimiser
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows
@@ -31,7 +31,7 @@ _GAMES_FOR_STRATEGIES = 1000
 _NEAR_ENOUGH = 1 / 6  # For a real number to match, where its bounds are -1 and 1.
 
 
-class _Material(NamedTuple):
+class _DeviceColumns(NamedTuple):
     """On the network's device."""
 
     columns: list[Tensor]  # Observations, masks, actions and conditions.
@@ -41,7 +41,7 @@ class _Material(NamedTuple):
     memory: Tensor | None = None  # Before each row, under the weights that the round began with.
 
 
-class Imitator(Student[Windows]):
+class Imitator(SupervisedLearner[Windows]):
     def __init__(self, peers: Peers, demos: Demos, start: Agent, recipe: Training, precision: str) -> None:
         use_one_core()
         self._demos, self._recipe, self._settings, self._architecture = (
@@ -54,34 +54,34 @@ class Imitator(Student[Windows]):
         self._network = trainable(start.architecture, start.weights, device)
         shape = (len(demos.styles), self._architecture.hidden[0])
         self._styles = torch.zeros(shape, device=device.place, requires_grad=True)
-        parameters = [*(each for each in self._network.parameters() if each.requires_grad), self._styles]
+        parameters = self._network.trained() | {"styles": self._styles}
         optimiser = Optimiser(parameters, peers, max_norm=1.0, weight_decay=self._settings.weight_decay)
         super().__init__(peers, optimiser, self._settings.learning_rate)
         order = np.random.default_rng(recipe.seed).permutation(len(demos))
         held_out = int(self._settings.held_out * len(demos))
         self._held_out, self._training = order[:held_out], order[held_out:]
-        self._no_lessons = Lessons(*(column[:0] for column in demos.lessons(0)))  # This also compiles the replay.
+        self._no_demo_rows = DemoRows(*(column[:0] for column in demos.demo_rows(0)))  # This also compiles the replay.
 
     def epochs_in(self, games: float) -> float:
         return games / len(self._training)
 
     def load_round(self, seen: int, seed: int) -> Round:
         random = np.random.default_rng([seed, self._peers.rank])
-        lessons, games = self._replay(self._training, seen, _EXAMPLES_PER_ROUND * self._peers.count)
-        condition, shape = np.zeros((len(lessons.style), 0), np.float32), self._architecture.strategy
+        demo_rows, games = self._replay(self._training, seen, _EXAMPLES_PER_ROUND * self._peers.count)
+        condition, shape = np.zeros((len(demo_rows.style), 0), np.float32), self._architecture.strategy
         if shape:
-            thread = np.cumsum(lessons.is_last) - lessons.is_last
-            draws = random.random((3, int(lessons.is_last.sum())))[:, thread]
+            sequence = np.cumsum(demo_rows.is_last) - demo_rows.is_last
+            draws = random.random((3, int(demo_rows.is_last.sum())))[:, sequence]
             keep = (self._recipe.strategy.keep_order, self._recipe.strategy.keep_made)
             shown = [
                 (draws[0] < _SHOWN_THEIR_Z) & (draw < chance) for draw, chance in zip(draws[1:], keep, strict=True)
             ]
-            condition = shape.condition(shape.masked(lessons.z, *shown), lessons.counts)
+            condition = shape.condition(shape.masked(demo_rows.z, *shown), demo_rows.counts)
             # Otherwise the style would explain the build order, and the network could ignore z.
             start = self._demos.styles.index(self._settings.start_from or self._demos.styles[0])
-            lessons = lessons._replace(style=np.where(condition.any(1), start, lessons.style))
-        self._material = self._with_memories(self._on_device(lessons, condition), lessons)
-        windows = self._windows(lessons, self._recipe.learner.window)
+            demo_rows = demo_rows._replace(style=np.where(condition.any(1), start, demo_rows.style))
+        self._round = self._with_memories(self._on_device(demo_rows, condition), demo_rows)
+        windows = self._windows(demo_rows, self._recipe.learner.window)
         shuffled = windows.take(random.permutation(len(windows.lengths)))
 
         def split(count: int) -> list[Windows | None]:
@@ -89,66 +89,66 @@ class Imitator(Student[Windows]):
 
         return self._begin_round(games, len(windows.rows), self._settings.batch, split)
 
-    def _replay(self, numbers: np.ndarray, first: int, enough: int) -> tuple[Lessons, int]:
+    def _replay(self, numbers: np.ndarray, first: int, enough: int) -> tuple[DemoRows, int]:
         """This worker's part of the games from `first` on, and how many games all took. Each keeps the same ones."""
-        peers, found = self._peers, [self._no_lessons]
+        peers, found = self._peers, [self._no_demo_rows]
         games, helping = 0, _FIRST_GAMES * peers.count
         while helping > 0:
             places = (first + np.arange(games, min(games + helping, len(numbers)))) % len(numbers)
             games += len(places)
-            found += map(self._demos.lessons, numbers[places[places % peers.count == peers.rank]].tolist())
+            found += map(self._demos.demo_rows, numbers[places[places % peers.count == peers.rank]].tolist())
             rows, size = peers.totals(
                 sum(len(part.style) for part in found),
                 sum(part.observation.nbytes + part.mask.nbytes for part in found),
             )
             filled = max(rows / enough, size / (_BYTES_PER_ROUND * peers.count), 1 / 16)
             helping = 0 if filled > 0.75 or games == len(numbers) else max(1, int(games / filled) - games)
-        return Lessons(*map(np.concatenate, zip(*found, strict=True))), games
+        return DemoRows(*map(np.concatenate, zip(*found, strict=True))), games
 
-    def _on_device(self, lessons: Lessons, condition: np.ndarray) -> _Material:
+    def _on_device(self, demo_rows: DemoRows, condition: np.ndarray) -> _DeviceColumns:
         shape = self._architecture
-        skill = shape.skill_shares(lessons.rating) if shape.ratings else np.zeros((len(condition), 0), np.float32)
-        arrays = (*lessons[:3], condition, lessons.style, skill, lessons.outcome)
+        skill = shape.skill_shares(demo_rows.rating) if shape.ratings else np.zeros((len(condition), 0), np.float32)
+        arrays = (*demo_rows[:3], condition, demo_rows.style, skill, demo_rows.outcome)
         *columns, style, levels, outcome = moved_to(self._styles.device, arrays)
-        return _Material(columns, style, levels, outcome)
+        return _DeviceColumns(columns, style, levels, outcome)
 
     @torch.no_grad()
-    def _with_memories(self, material: _Material, lessons: Lessons) -> _Material:
+    def _with_memories(self, loaded: _DeviceColumns, demo_rows: DemoRows) -> _DeviceColumns:
         """So that a window begins with what its game has left in the core, as it does in play."""
-        if not (self._architecture.core and len(lessons.style)):
-            return material
-        parts = torch.arange(len(lessons.style), device=self._styles.device).split(ROWS_AT_ONCE)
-        inputs, games = [self._batch(material, rows).inputs for rows in parts], self._windows(lessons, 1 << 30)
-        return material._replace(memory=self._network.memories(inputs, games.lengths, None))
+        if not (self._architecture.core and len(demo_rows.style)):
+            return loaded
+        parts = torch.arange(len(demo_rows.style), device=self._styles.device).split(ROWS_AT_ONCE)
+        inputs, games = [self._batch(loaded, rows).inputs for rows in parts], self._windows(demo_rows, 1 << 30)
+        return loaded._replace(memory=self._network.memories(inputs, games.lengths, None))
 
-    def _windows(self, lessons: Lessons, length: int) -> Windows:
+    def _windows(self, demo_rows: DemoRows, length: int) -> Windows:
         """Of one row each, unless the network has an LSTM."""
-        rows = np.arange(len(lessons.style))
+        rows = np.arange(len(demo_rows.style))
         if not self._architecture.core:
             return Windows(rows, np.ones_like(rows))
-        age = rows - np.maximum.accumulate(np.where(np.roll(lessons.is_last, 1), rows, 0))
+        age = rows - np.maximum.accumulate(np.where(np.roll(demo_rows.is_last, 1), rows, 0))
         return Windows(rows, np.diff(np.flatnonzero(age % length == 0), append=len(rows)))
 
     def _losses(self, part: Windows) -> tuple[Tensor, Tensor]:
-        out, rows = self._predict(self._material, part)
+        out, rows = self._predict(self._round, part)
         surprise = -out.log_probability.sum(1).mean()
         if not self._settings.value_weight:
             return surprise, surprise
-        outcome = gather(self._material.outcome, rows)
+        outcome = gather(self._round.outcome, rows)
         value_loss = losses.value_loss(out.value, outcome.nan_to_num()) * outcome.isfinite()
         return surprise + self._settings.value_weight * value_loss.mean(), surprise
 
-    def _batch(self, material: _Material, rows: Tensor) -> Batch:
-        inputs, action = make_batch(self._architecture, material.columns, rows)
-        bias = torch.nn.functional.one_hot(material.style[rows], len(self._styles)).float() @ self._styles
+    def _batch(self, loaded: _DeviceColumns, rows: Tensor) -> Batch:
+        inputs, action = make_batch(self._architecture, loaded.columns, rows)
+        bias = torch.nn.functional.one_hot(loaded.style[rows], len(self._styles)).float() @ self._styles
         if self._architecture.ratings:
-            bias = bias + material.skill[rows] @ self._network.get_parameter("skill")
+            bias = bias + loaded.skill[rows] @ self._network.get_parameter("skill")
         return Batch(inputs._replace(bias=bias), action)
 
-    def _predict(self, material: _Material, windows: Windows) -> tuple[Outputs, Tensor]:
+    def _predict(self, loaded: _DeviceColumns, windows: Windows) -> tuple[Outputs, Tensor]:
         rows, lengths, firsts = moved_to(self._styles.device, (*windows, windows.firsts))
-        inputs, action = self._batch(material, rows)
-        memory = None if material.memory is None else gather(material.memory, firsts)
+        inputs, action = self._batch(loaded, rows)
+        memory = None if loaded.memory is None else gather(loaded.memory, firsts)
         return self._network.evaluate(inputs._replace(lengths=lengths, memory=memory), action), rows
 
     def _are_likeliest(self, out: Outputs) -> Tensor:
@@ -170,27 +170,27 @@ class Imitator(Student[Windows]):
         """For each style, and for the decisions nearest to each skill level. Every part of an action must match."""
         if not len(self._held_out):
             return {}
-        lessons, _ = self._replay(self._held_out, 0, _HELD_OUT_DECISIONS)
-        material = self._on_device(lessons, np.zeros((len(lessons.style), 0), np.float32))
-        games = self._windows(lessons, 1 << 30).split(1 + len(lessons.style) // ROWS_AT_ONCE)
-        found = (self._are_likeliest(self._predict(material, part)[0]) for part in games if len(part.rows))
+        demo_rows, _ = self._replay(self._held_out, 0, _HELD_OUT_DECISIONS)
+        loaded = self._on_device(demo_rows, np.zeros((len(demo_rows.style), 0), np.float32))
+        games = self._windows(demo_rows, 1 << 30).split(1 + len(demo_rows.style) // ROWS_AT_ONCE)
+        found = (self._are_likeliest(self._predict(loaded, part)[0]) for part in games if len(part.rows))
         hits = np.concatenate([np.zeros(0, bool), *(part.cpu().numpy() for part in found)])
-        groups = {style: lessons.style == index for index, style in enumerate(self._demos.styles)}
+        groups = {style: demo_rows.style == index for index, style in enumerate(self._demos.styles)}
         if levels := self._architecture.ratings:
-            nearest = np.abs(lessons.rating[:, None] - levels).argmin(1)
+            nearest = np.abs(demo_rows.rating[:, None] - levels).argmin(1)
             groups |= {
-                f"rating {level:g}": (nearest == n) & ~np.isnan(lessons.rating) for n, level in enumerate(levels)
+                f"rating {level:g}": (nearest == n) & ~np.isnan(demo_rows.rating) for n, level in enumerate(levels)
             }
         # One player's decisions in one game are alike, so the interval counts them together.
-        game = np.cumsum(lessons.is_last) - lessons.is_last
+        game = np.cumsum(demo_rows.is_last) - demo_rows.is_last
         totals = {name: self._peers.totals(*cluster_sums(hits[rows], game[rows])) for name, rows in groups.items()}
         return {name: Matching(*share_of(sums), int(sums[2])) for name, sums in totals.items() if sums[2]}
 
     def strategies(self) -> Counter[tuple[int, ...]]:
         """Each z in this worker's part of a sample of the demos, and how often it was played."""
         sample = self._training[: _GAMES_FOR_STRATEGIES if self._architecture.strategy else 0]
-        games = map(self._demos.lessons, sample[self._peers.rank :: self._peers.count].tolist())
-        return Counter(map(tuple, itertools.chain(*(lessons.z[lessons.is_last].tolist() for lessons in games))))
+        games = map(self._demos.demo_rows, sample[self._peers.rank :: self._peers.count].tolist())
+        return Counter(map(tuple, itertools.chain(*(demo_rows.z[demo_rows.is_last].tolist() for demo_rows in games))))
 
     def clones(self) -> dict[str, Agent]:
         """An ordinary agent for each style, at the recipe's skill level."""

@@ -21,7 +21,7 @@ class Round(NamedTuple):
     examples: int
 
 
-class Student(Generic[Part]):
+class SupervisedLearner(Generic[Part]):
     """A replica on each worker, which learns from that worker's part of every batch."""
 
     def __init__(self, peers: Peers, optimiser: Optimiser, learning_rate: float) -> None:
@@ -67,7 +67,7 @@ class Student(Generic[Part]):
         self._optimiser.restore(state)
 
 
-class Students(Protocol):
+class SupervisedLearners(Protocol):
     @property
     def local(self) -> Any: ...
 
@@ -76,7 +76,7 @@ class Students(Protocol):
 
 
 def imitate(
-    students: Students,
+    learners: SupervisedLearners,
     seen: int,
     progress: Callable[[float], float],
     random: np.random.Generator,
@@ -88,15 +88,15 @@ def imitate(
     `after_batch` gets its number of examples. `after_round` gets the `seen` to resume from, and the round's losses.
     """
     while progress(seen) < 1:
-        advance, batches, examples = students.call(type(students.local).load_round, seen, int(random.integers(1 << 62)))
+        advance, batches, examples = learners.call(type(learners.local).load_round, seen, int(random.integers(1 << 62)))
         if not batches:
             raise SparringError("The demos hold no decisions: every game ends before a player has had a choice.")
         losses = []
         for done in range(batches):
             # When the workers change, the new ones have no part of this round, so it ends.
-            if (reached := progress(seen + advance * done / batches)) >= 1 or not students.local.steps_left:
+            if (reached := progress(seen + advance * done / batches)) >= 1 or not learners.local.steps_left:
                 break
-            if (loss := students.call(Student.learn, reached)) is not None:
+            if (loss := learners.call(SupervisedLearner.learn, reached)) is not None:
                 losses.append(loss)
             after_batch(examples * (done + 1) // batches - examples * done // batches)
         seen += advance

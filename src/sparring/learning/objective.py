@@ -11,9 +11,8 @@ from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, m
 from sparring.learning.settings import Training
 from sparring.learning.windows import Windows
 from sparring.models.protocol import Model, Policies
-from sparring.play.rollout import Experience
+from sparring.play.experience import Experience
 
-FIGURES = ("policy_loss", "value_loss", "entropy", "kl_to_teacher", "kl_to_previous", "clip_fraction", "win_loss")
 _WIN_TRACE_SECONDS = 60.0
 
 
@@ -25,16 +24,16 @@ class Samples(NamedTuple):
     chance: Tensor | None = None  # [rows]: of being in an epoch's batches, if not all are.
 
 
-class Terms(NamedTuple):
+class LossWeights(NamedTuple):
     """What holds for all the batches of one update."""
 
-    entropy_weight: float
-    kl_weight: float
-    advantage_mean: float
-    advantage_spread: float
-    value_weight: float
-    horizon: float | None
-    barrier_weight: float = 0.0
+    entropy: float = 0.0
+    kl: float = 0.0
+    value: float = 1.0
+    barrier: float = 0.0
+    advantage_mean: float = 0.0
+    advantage_spread: float = 1.0
+    horizon: float | None = None
 
 
 class Objective:
@@ -51,7 +50,7 @@ class Objective:
         """With the values as they are before the update."""
         value = self._values(seen) * ~seen.final[:, None]
         streams = _streams(seen.reward, value, seen.seconds, seen.successor, horizon)
-        # A short trace keeps others' luck out of a decision's credit; a long one carries outcomes back sooner.
+        # A short trace keeps other players' noise out of a decision's credit; a long one carries outcomes back sooner.
         advantage = torch.stack([returns.lambda_advantages(s, self._settings.trace_seconds) for s in streams]).sum(0)
         win = seen.win
         if self._model.architecture.win_head:
@@ -72,60 +71,71 @@ class Objective:
             values.append(self._critic(out.value, out.features, gather(seen.other_view, rows), inputs.condition))
         return torch.cat(values)
 
-    def follow_with_teacher(self, seen: Experience, threads: Windows) -> Tensor:
+    def follow_with_teacher(self, seen: Experience, sequences: Windows) -> Tensor:
         """The memory that the teacher would have had before each row of each seat's decisions."""
         assert self._teacher is not None
-        rows, firsts = moved_to(seen.mask.device, (threads.rows, threads.firsts))
+        rows, firsts = moved_to(seen.mask.device, (sequences.rows, sequences.firsts))
         inputs = [self._rows(seen, some).inputs for some in rows.split(ROWS_AT_ONCE)]
-        seen.teacher_memory[rows] = self._teacher.memories(inputs, threads.lengths, gather(seen.teacher_memory, firsts))
+        seen.teacher_memory[rows] = self._teacher.memories(
+            inputs, sequences.lengths, gather(seen.teacher_memory, firsts)
+        )
         return seen.teacher_memory
 
-    def loss(self, samples: Samples, chosen: Tensor | Windows, terms: Terms) -> tuple[Tensor, Tensor]:
-        """The mean loss of some rows or windows, and the figures to log."""
+    def loss(
+        self, samples: Samples, chosen: Tensor | Windows, weights: LossWeights
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """The mean loss of some rows or windows, and the figures to log: the mean of each term, and two more."""
         seen, settings = samples.seen, self._settings
         batch, rows, later, firsts = self._batch(seen, chosen)
         out = self._model.evaluate(*batch)
         value = out.value[:, None]
         if self._critic is not None:
             value = self._critic(out.value, out.features, gather(seen.other_view, rows), batch.inputs.condition)
-        weights = None if samples.chance is None else 1 / gather(samples.chance, rows)
+        counts = None if samples.chance is None else 1 / gather(samples.chance, rows)  # How much each row counts.
         log_ratio = out.log_probability - gather(seen.log_probability, rows)
         if later is not None:  # The last row of a window only lends its value.
-            weights, log_ratio = (later >= 0).float(), torch.where(later[:, None] >= 0, log_ratio, 0)
-        if later is not None and weights is not None and settings.rule == "vtrace":
-            advantage = self._off_policy(seen, rows, later, value, log_ratio, terms.horizon)
-            advantage = (advantage - weights @ advantage / weights.sum()) / terms.advantage_spread
+            counts, log_ratio = (later >= 0).float(), torch.where(later[:, None] >= 0, log_ratio, 0)
+        if later is not None and counts is not None and settings.rule == "vtrace":
+            advantage = self._off_policy(seen, rows, later, value, log_ratio, weights.horizon)
+            advantage = (advantage - counts @ advantage / counts.sum()) / weights.advantage_spread
             advantage = advantage * losses.may_move(log_ratio, advantage, settings.clip)
             policy_loss = losses.policy_gradient_loss(out.log_probability, advantage)
         else:
-            advantage = (gather(samples.advantage, rows) - terms.advantage_mean) / terms.advantage_spread
+            advantage = (gather(samples.advantage, rows) - weights.advantage_mean) / weights.advantage_spread
             policy_loss = losses.clipped_policy_loss(log_ratio.sum(1), advantage, settings.clip)
         # The targets stay as they were before the update. Ones that followed the values would feed on their errors.
         target = gather(samples.target, rows)
-        value_loss = losses.value_loss(value, target).sum(1)
-        entropy = losses.entropy(out.policies)
-        total = policy_loss + terms.value_weight * value_loss - terms.entropy_weight * entropy
-        win_loss = torch.zeros_like(total)
+
+        # Each term has a name, a weight, and a number for each row.
+        terms: dict[str, tuple[float | Tensor, Tensor]] = {
+            "policy_loss": (1.0, policy_loss),
+            "value_loss": (weights.value, losses.value_loss(value, target).sum(1)),
+            "entropy": (-weights.entropy, losses.entropy(out.policies)),
+        }
         if out.win is not None:
-            win_loss = losses.win_loss(out.win, gather(samples.win_target, rows))
-            total = total + win_loss
-        if terms.barrier_weight:
-            total = total + terms.barrier_weight * losses.barrier(out.policies)
+            terms["win_loss"] = 1.0, losses.win_loss(out.win, gather(samples.win_target, rows))
+        if weights.barrier:
+            terms["barrier"] = weights.barrier, losses.barrier(out.policies)
         if self._critic is not None:  # The agent keeps a value of its own, which sees only what it sees.
-            total = total + terms.value_weight * losses.value_loss(out.value, target[:, 0])
+            terms["own_value_loss"] = weights.value, losses.value_loss(out.value, target[:, 0])
         if self._magnet is not None:
-            with torch.no_grad():
-                usual = self._magnet.evaluate(*batch).policies
-            total = total + settings.magnet_weight * losses.divergence(out.policies, usual)
-        loss, divergence = _mean(total, weights), total.new_zeros(())
+            terms["kl_to_average"] = (
+                settings.magnet_weight,
+                losses.divergence(out.policies, _policies(self._magnet, batch)),
+            )
         if self._teacher is not None and (some := self._taught(seen, batch, firsts)):
-            penalty, divergence = self._straying(some, out.policies, gather(seen.seconds, rows), terms)
-            loss, divergence = loss + _mean(penalty, weights), _mean(divergence, weights)
+            divergence = losses.divergence(_policies(self._teacher, some), out.policies.first(len(some.action)))
+            terms["kl_to_teacher"] = self._kl_weight(some, gather(seen.seconds, rows), weights.kl), divergence
+        loss = torch.stack([_mean(weight * term, counts) for weight, term in terms.values()]).sum()
+
         with torch.no_grad():
             change = log_ratio.sum(1).expm1()
-            drift, clipped = change - log_ratio.sum(1), (change.abs() > settings.clip).float()
-            means = [_mean(figure, weights) for figure in (policy_loss, value_loss, entropy, drift, clipped, win_loss)]
-            return loss, torch.stack([*means[:3], divergence, *means[3:]])
+            figures = {
+                "kl_to_previous": change - log_ratio.sum(1),
+                "clip_fraction": (change.abs() > settings.clip).float(),
+            }
+            figures |= {name: term for name, (_, term) in terms.items()}
+            return loss, {name: _mean(figure, counts) for name, figure in figures.items()}
 
     def _taught(self, seen: Experience, batch: Batch, firsts: Tensor | None) -> Batch | None:
         """A sample spares the teacher work: the first of shuffled rows, or the taught windows, which come first."""
@@ -159,15 +169,16 @@ class Objective:
         ]
         return torch.stack(advantage, 1)
 
-    def _straying(self, some: Batch, policies: Policies, seconds: Tensor, terms: Terms) -> tuple[Tensor, Tensor]:
-        """Weighted and plain KL, for the first rows of `policies`."""
-        assert self._teacher is not None and some.inputs.condition is not None
-        with torch.no_grad():
-            taught = self._teacher.evaluate(*some).policies
-        divergence = losses.divergence(taught, policies.first(len(some.action)))
+    def _kl_weight(self, some: Batch, seconds: Tensor, usual: float) -> Tensor:
+        assert some.inputs.condition is not None
         z = some.inputs.condition[:, : self._model.architecture.strategy_size]
-        early = losses.is_early_in_a_strategy(seconds[: len(z)], z, self._strategy.early_seconds)
-        return (terms.kl_weight + self._strategy.early_kl_weight * early) * divergence, divergence
+        is_early = losses.is_early_in_a_strategy(seconds[: len(z)], z, self._strategy.early_seconds)
+        return usual + self._strategy.early_kl_weight * is_early
+
+
+@torch.no_grad()
+def _policies(model: Model, batch: Batch) -> Policies:
+    return model.evaluate(*batch).policies
 
 
 def _streams(
@@ -176,7 +187,6 @@ def _streams(
     return [returns.steps_between(*pair, seconds, later, horizon) for pair in zip(reward.T, value.T, strict=True)]
 
 
-def _mean(values: Tensor, weights: Tensor | None) -> Tensor:
-    if weights is None:
-        return values.mean()
-    return values.dot(weights[: len(values)]) / weights[: len(values)].sum()
+def _mean(values: Tensor, counts: Tensor | None) -> Tensor:
+    """`values` may be of only the first rows."""
+    return values.mean() if counts is None else values.dot(counts[: len(values)]) / counts[: len(values)].sum()

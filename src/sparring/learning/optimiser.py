@@ -1,6 +1,6 @@
 """One gradient step, which every worker takes alike, and the optimiser's state as plain arrays."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -17,36 +17,37 @@ _BETAS, _EPSILON = (0.9, 0.999), 1e-6
 class Optimiser:
     def __init__(
         self,
-        parameters: Sequence[Tensor],
+        parameters: Mapping[str, Tensor],
         peers: Peers,
         *,
         max_norm: float,
         weight_decay: float = 0.0,
-        matrices: Collection[int] = (),
+        matrices: Sequence[str] = (),
         matrix_pace: float = 1.0,
-        apart: int = 0,
+        apart: Mapping[str, Tensor] = {},
     ) -> None:
-        """Muon moves the parameters numbered in `matrices`, at `matrix_pace` times the rate. Adam moves the rest.
+        """Muon moves the parameters named in `matrices`, at `matrix_pace` times the rate. Adam moves the rest.
 
-        The last `apart` of them are another network's, whose gradient is clipped by itself.
+        `apart` has another network's parameters, whose gradient is clipped by itself.
         """
-        self._parameters, self._peers, self._max_norm = list(parameters), peers, max_norm
+        self._parameters, self._own, self._peers, self._max_norm = (
+            {**parameters, **apart},
+            list(parameters),
+            peers,
+            max_norm,
+        )
         self._weight_decay, self._matrix_pace = weight_decay, matrix_pace
         self._flat, self._gradients = _side_by_side(self._parameters)
-        self._own = len(self._parameters) - apart
-        self._clipped = self._flat.tensor_split(
-            [sum(each.numel() for each in self._parameters[: self._own])] * bool(apart)
-        )
-        self._matrices = sorted(matrices)
-        self._others = [number for number in range(len(self._parameters)) if number not in matrices]
-        self._flat_directions, self._directions = _side_by_side([self._parameters[n] for n in self._matrices])
-        self._moments = [
-            {"momentum": torch.zeros_like(parameter)}
-            if number in matrices
+        self._clipped = self._flat.tensor_split([sum(each.numel() for each in parameters.values())] * bool(apart))
+        self._others = [name for name in self._parameters if name not in matrices]
+        self._flat_directions, self._directions = _side_by_side({name: parameters[name] for name in matrices})
+        self._moments = {
+            name: {"momentum": torch.zeros_like(parameter)}
+            if name in matrices
             else {key: torch.zeros_like(parameter) for key in ("exp_avg", "exp_avg_sq")}
             | {"step": parameter.new_zeros(())}
-            for number, parameter in enumerate(self._parameters)
-        ]
+            for name, parameter in self._parameters.items()
+        }
         self._norms = self._flat.new_zeros(())
         self.steps = 0  # Since it was made.
 
@@ -55,7 +56,7 @@ class Optimiser:
         if loss is None:
             self._flat.zero_()
         else:
-            found = torch.autograd.grad(loss, self._parameters, materialize_grads=True)
+            found = torch.autograd.grad(loss, list(self._parameters.values()), materialize_grads=True)
             torch.cat([gradient.reshape(-1) for gradient in found], out=self._flat)
         with torch.no_grad():
             self._add_up(self._flat)
@@ -63,7 +64,7 @@ class Optimiser:
                 norm = gradient.dot(gradient).sqrt()
                 gradient *= (self._max_norm / (norm + 1e-6)).clamp(max=1)
                 self._norms += norm
-            if self._matrices:
+            if self._directions:
                 self._move_matrices(self._matrix_pace * learning_rate)
             self._move_others(learning_rate)
         self.steps += 1
@@ -98,20 +99,20 @@ class Optimiser:
         """Finding a direction is costly, so the workers take a matrix each."""
         peers = self._peers
         self._flat_directions.zero_()
-        for turn, (number, direction) in enumerate(zip(self._matrices, self._directions, strict=True)):
-            pair = self._moments[number]["momentum"], self._gradients[number]
+        for turn, (name, direction) in enumerate(self._directions.items()):
+            pair = self._moments[name]["momentum"], self._gradients[name]
             muon.follow(*pair)
             if turn % peers.count == peers.rank:
                 direction.copy_(muon.direction(*pair))
         self._add_up(self._flat_directions)
-        for number, direction in zip(self._matrices, self._directions, strict=True):
-            self._parameters[number].mul_(1 - rate * self._weight_decay).sub_(direction, alpha=rate)
+        for name, direction in self._directions.items():
+            self._parameters[name].mul_(1 - rate * self._weight_decay).sub_(direction, alpha=rate)
 
     def _tensors(self) -> dict[str, Tensor]:
         return {
-            f"{number if number < self._own else f'apart{number - self._own}'}.{key}": tensor.detach()
-            for number, (parameter, moments) in enumerate(zip(self._parameters, self._moments, strict=True))
-            for key, tensor in ({"value": parameter} | moments).items()
+            f"{name}.{key}": tensor.detach()
+            for name, parameter in self._parameters.items()
+            for key, tensor in ({"value": parameter} | self._moments[name]).items()
         }
 
     def state(self) -> dict[str, np.ndarray]:
@@ -119,14 +120,24 @@ class Optimiser:
         return {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        """Version 1 of runs had a critic of another shape after the policy. It is left out, and a new one starts."""
+        """Whatever the state lacks, such as a critic, stays as it is."""
+        state = by_name(state, self._own)
         for name, tensor in self._tensors().items():
             if name in state:
                 tensor.copy_(torch.tensor(state[name]).reshape(tensor.shape))
 
 
-def _side_by_side(tensors: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+def by_name(state: dict[str, np.ndarray], names: Sequence[str]) -> dict[str, np.ndarray]:
+    """Version 1 of runs numbered the parameters. Those beyond `names` were a critic's, of a kind that has gone."""
+    named, parts = {str(number): name for number, name in enumerate(names)}, (key.partition(".") for key in state)
+    return {
+        named.get(first, first) + dot + rest: array
+        for (first, dot, rest), array in zip(parts, state.values(), strict=True)
+    }
+
+
+def _side_by_side(tensors: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:
     """Zeros of these shapes, as one flat tensor and as its parts."""
-    sizes = [tensor.numel() for tensor in tensors]
-    flat = torch.zeros(sum(sizes), device=tensors[0].device if tensors else None)
-    return flat, [part.view(tensor.shape) for part, tensor in zip(flat.split(sizes), tensors, strict=True)]
+    sizes = [tensor.numel() for tensor in tensors.values()]
+    flat = torch.zeros(sum(sizes), device=next((tensor.device for tensor in tensors.values()), None))
+    return flat, {name: part.view(tensors[name].shape) for name, part in zip(tensors, flat.split(sizes), strict=True)}

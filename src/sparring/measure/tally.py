@@ -13,6 +13,7 @@ class Tally(NamedTuple):
     points: float
     squares: float  # The sum of (score - 0.5) squared.
     wins: int
+    losses: int
     cut_off: int
     events: np.ndarray  # [events, 3]: sums of its own counts, of the opponent's, and of their squared difference.
 
@@ -22,7 +23,11 @@ class Tally(NamedTuple):
         own, other = np.zeros((2, 0, 0)) if counts is None else counts.astype(float).swapaxes(0, 1)
         events = np.stack([own.sum(0), other.sum(0), ((own - other) ** 2).sum(0)], axis=1)
         points, squares = float(scores.sum()), float(((scores - 0.5) ** 2).sum())
-        return cls(len(scores), points, squares, int((scores > 0.5).sum()), cut_off, events)
+        return cls(len(scores), points, squares, int((scores > 0.5).sum()), int((scores < 0.5).sum()), cut_off, events)
+
+    @property
+    def draws(self) -> int:
+        return self.games - self.wins - self.losses
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(*map(operator.add, self, other))

@@ -9,7 +9,7 @@ from sparring.agents.storage import new_agent
 from sparring.models.devices import Device
 from sparring.models.protocol import Model
 from sparring.models.torch_agent import DeviceAgent
-from sparring.play.table import Player
+from sparring.play.player import Player
 
 
 def trainable(architecture: Architecture, weights: Weights, device: Device) -> Model:

@@ -108,6 +108,9 @@ class Model(nn.Module):
         """If the model can have one: see `Critic`."""
         return None
 
+    def trained(self) -> dict[str, Tensor]:
+        return {name: weights for name, weights in self.named_parameters() if weights.requires_grad}
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from sparring.core.protocol import Game
 from sparring.core.seeded_records import open_matches
-from sparring.play.table import Player, Table, counts_by_side, options_for
+from sparring.play.match_batch import MatchBatch, counts_by_side
+from sparring.play.player import Player, options_for
 
 _PLACES = 256
 
 
-class Fixture(NamedTuple):
+class Pairing(NamedTuple):
     player: Player
     opponent: Player
     side: int  # The player's.
@@ -25,7 +26,7 @@ class Fixture(NamedTuple):
 
 
 class Result(NamedTuple):
-    fixture: Fixture
+    pairing: Pairing
     payoff: float  # The first side's.
     seconds: float
     cut_off: bool
@@ -37,7 +38,7 @@ class Result(NamedTuple):
     @property
     def score(self) -> float:
         """The player's, from 0 to 1."""
-        return 1 - self.payoff if self.fixture.side else self.payoff
+        return 1 - self.payoff if self.pairing.side else self.payoff
 
 
 class OutOfTime(Exception):
@@ -45,20 +46,20 @@ class OutOfTime(Exception):
 
 
 class Contest(NamedTuple):
-    results: list[Result]  # In the order of the fixtures.
+    results: list[Result]  # In the order of the pairings.
     warnings: list[str]
 
 
-def paired_fixtures(player: Player, opponent: Player, games: int, random: np.random.Generator) -> list[Fixture]:
+def alternating_pairings(player: Player, opponent: Player, games: int, random: np.random.Generator) -> list[Pairing]:
     """Each seed, and so each opening or deal, is played twice: once from each side."""
     seeds = random.integers(1 << 62, size=(games + 1) // 2).tolist()
     pairs = enumerate(zip(player.drawn(games, random), opponent.drawn(games, random), strict=True))
-    return [Fixture(*pair, game % 2, seeds[game // 2]) for game, pair in pairs]
+    return [Pairing(*pair, game % 2, seeds[game // 2]) for game, pair in pairs]
 
 
 def play_contest(
     game: Game,
-    fixtures: Sequence[Fixture],
+    pairings: Sequence[Pairing],
     random: np.random.Generator,
     *,
     record: bool = False,
@@ -68,13 +69,13 @@ def play_contest(
     on_result: Callable[[Result], None] | None = None,
     on_step: Callable[[], None] | None = None,
 ) -> Contest:
-    if not fixtures:
+    if not pairings:
         return Contest([], [])
-    options = options_for({player for fixture in fixtures for player in fixture.seating})
-    places = game.count_for(min(_PLACES * cores, len(fixtures)), options.players)
+    options = options_for({player for pairing in pairings for player in pairing.seating})
+    places = game.count_for(min(_PLACES * cores, len(pairings)), options.players)
     matches = open_matches(game, places, options._replace(record=record, slips=slips, cutoff_seconds=cutoff_seconds))
-    table = Table(game.spec, matches, places, random)
-    waiting = iter(range(len(fixtures)))
+    batch = MatchBatch(game.spec, matches, places, random)
+    waiting = iter(range(len(pairings)))
     playing: dict[int, int] = {}
     results: dict[int, Result] = {}
 
@@ -82,14 +83,14 @@ def play_contest(
         alike = defaultdict(list)
         for place, number in zip(vacant, waiting, strict=False):
             playing[place] = number
-            alike[fixtures[number].seating].append((place, fixtures[number].seed))
+            alike[pairings[number].seating].append((place, pairings[number].seed))
         for seating, starts in alike.items():
             chosen, seeds = np.array(starts).T
-            table.seat(chosen, seeds, seating)
+            batch.start(chosen, seeds, seating)
 
     fill(range(places))
     while playing:
-        step, _ = table.step()
+        step, _ = batch.step()
         if on_step:
             on_step()
         if not len(step.ended):
@@ -100,10 +101,10 @@ def play_contest(
         for place, counts, (payoff, seconds, cut_off, fingerprint) in zip(
             step.ended.tolist(), counts_by_side(game.spec, step), zip(*standing, strict=True), strict=True
         ):
-            fixture, moves = fixtures[number := playing.pop(place)], matches.moves(place) if record else None
-            counts = counts[::-1] if fixture.side else counts
-            results[number] = Result(fixture, payoff, round(seconds, 3), cut_off, fingerprint, counts, moves)
+            pairing, moves = pairings[number := playing.pop(place)], matches.moves(place) if record else None
+            counts = counts[::-1] if pairing.side else counts
+            results[number] = Result(pairing, payoff, round(seconds, 3), cut_off, fingerprint, counts, moves)
             if on_result:
                 on_result(results[number])
         fill(step.ended.tolist())
-    return Contest([results[number] for number in range(len(fixtures))], matches.warnings)
+    return Contest([results[number] for number in range(len(pairings))], matches.warnings)

@@ -5,7 +5,7 @@ import numpy as np
 from sparring.agents.policy import Policy
 from sparring.core.protocol import Game
 from sparring.core.tree import Tree
-from sparring.play.table import Player
+from sparring.play.player import Player
 
 
 def tabulate(game: Game, tree: Tree, player: Player) -> list[tuple[float, np.ndarray]] | None:

@@ -11,7 +11,7 @@ from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths
 from sparring.core.errors import SparringError
 from sparring.core.limits import SUFFIX, as_toml, read_limits
-from sparring.core.outputs import FileKind, Output, Outputs
+from sparring.core.outputs import FileKind, Output, OutputFiles
 from sparring.replays import tables
 from sparring.replays.files import Audited, Failure, Source, audit_files, find_files, open_logs
 from sparring.replays.measures import people
@@ -82,7 +82,7 @@ def audit(
     _check(window, rule, peaks, group_by, quantile, cores)
     method = Method(window, rule, peaks=peaks, limits=None if limits is None else read_limits(limits))
     files = find_files(as_paths(paths))
-    outputs = Outputs([*files, limits], force=force)
+    outputs = OutputFiles([*files, limits], force=force)
     written = _Files(*map(outputs.file, (html, csv, log, fit_limits), (_PAGE, tables.TABLE, tables.LOG, _PROFILE)))
     audited, errors, done = list[Audited](), list[Row](), 0
 

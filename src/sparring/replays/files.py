@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.core import recording, stopping
-from sparring.core.action_log import ACTION, DEATH, ActionLog, Clock
 from sparring.core.errors import SparringError
 from sparring.core.folders import files_under
+from sparring.core.plugins import plugin_for, plugins, resolve
+from sparring.replays.action_log import ACTION, DEATH, ActionLog, Clock
 from sparring.replays.measures.copies import Fingerprint, fingerprint
 from sparring.replays.measures.fights import FightRule, find_fights
 from sparring.replays.measures.summary import Method, Row, summarise_game
@@ -65,10 +66,11 @@ def open_logs(path: Path) -> tuple[Sequence[int | None], Callable[[int | None], 
         raise SparringError("it is not a regular file")
     if path.suffix.lower() != recording.SUFFIX:
         return [None], lambda _: replay.read_replay(path)
-    from sparring.games.microrts.action_logs import ActionLogs
-
     recorded = recording.read_recording(path)
-    logs = ActionLogs(recorded)
+    if not ((plugin := plugin_for(recorded.game)) and plugin.action_logs):
+        known = " and ".join(name for name, each in plugins().items() if each.action_logs)
+        raise SparringError(f"it is a recording of {recorded.game!r}, not of {known}")
+    logs = resolve(plugin.action_logs)(recorded)
     return range(1, len(recorded.games) + 1), lambda number: logs.of((number or 1) - 1)
 
 

@@ -10,14 +10,14 @@ from typing import Any
 import matplotlib
 from markupsafe import Markup
 
-from sparring.core.action_log import ActionLog
 from sparring.replays import plots as audit_plots
+from sparring.replays.action_log import ActionLog
 from sparring.replays.measures import wording
 from sparring.replays.measures.conduct import conducts_of
 from sparring.replays.measures.groups import group_of
 from sparring.replays.measures.summary import Method, Row, summarise_game
 from sparring.replays.starcraft.players import LEAGUES
-from sparring.web.pages import PAGES, STYLE, as_svg
+from sparring.web.pages import STYLE, as_svg, templates_of
 
 PLOTTED = {
     "apm": "APM",
@@ -42,7 +42,11 @@ def render_game(audit: Row, game: ActionLog, method: Method) -> str:
     with matplotlib.rc_context(STYLE):
         figures = map(as_svg, audit_plots.timelines(conducts, players, method.window_seconds) if conducts else [])
         timelines = dict(zip(slots, figures, strict=True))
-    return PAGES.get_template("audit_game.html").render(audit=audit, game=row, timelines=timelines, wording=wording)
+    return (
+        templates_of("sparring.replays")
+        .get_template("game.html")
+        .render(audit=audit, game=row, timelines=timelines, wording=wording)
+    )
 
 
 def _seats(games: Iterable[Row]) -> Iterator[tuple[Row, int, Row]]:
@@ -88,7 +92,7 @@ def _fitting(rows: Iterable[Markup], room: int) -> dict[str, Any]:
 
 def render_games(audit: Row, grouping: str | None) -> str:
     games = audit["games"]
-    row: Any = PAGES.get_template("audit_parts.html").make_module({"wording": wording})
+    row: Any = templates_of("sparring.replays").get_template("parts.html").make_module({"wording": wording})
     rows = {
         "machines": (row.machine_row(*seat, audit["tells"]) for seat in _seats(games) if seat[2]["machine_like"]),
         "players": (row.player_row(*seat) for seat in _seats(games)),
@@ -102,7 +106,7 @@ def render_games(audit: Row, grouping: str | None) -> str:
         figure = as_svg(audit_plots.distributions(_values_by_group(games, grouping), PLOTTED))
     tables = {name: _fitting(rows[name], room) for name, room in _BYTES.items()}
     has_verdicts = any(player["tells"] for _, _, player in _seats(games))
-    page = PAGES.get_template("audit_games.html")
+    page = templates_of("sparring.replays").get_template("games.html")
     return page.render(
         audit=audit, grouping=grouping, figure=figure, tables=tables, has_verdicts=has_verdicts, wording=wording
     )

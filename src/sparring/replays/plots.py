@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
-from sparring.core import action_log as log
+from sparring.replays import action_log as log
 from sparring.replays.measures.conduct import Conduct
 from sparring.web.pages import WIDTH
 

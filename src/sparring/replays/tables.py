@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from sparring.core import action_log as log
+from sparring.replays import action_log as log
 from sparring.replays.files import Source, open_logs
 from sparring.replays.measures.conduct import Conduct, conducts_of
 from sparring.replays.measures.fights import is_in_fight

@@ -12,15 +12,15 @@ from sparring.agents.agent import Agent
 from sparring.agents.storage import save_agent
 from sparring.core import stopping
 from sparring.core.protocol import Game
-from sparring.learning.roles import Role
 from sparring.measure.scores import Score
+from sparring.play.actor import LearnerSpec
 from sparring.play.contest import Result
-from sparring.play.table import Player
+from sparring.play.player import Player
 from sparring.runs.awake import awake_seconds
-from sparring.runs.budget import Meter
+from sparring.runs.budget import BudgetMeter
 from sparring.runs.exploit_folder import ExploitFolder, ExploitState
-from sparring.runs.session import closing_seconds
-from sparring.runs.tournament import Court, Deadline, Tournament, open_courts, score_of
+from sparring.runs.tournament import Deadline, Tournament, TournamentWorker, score_of, tournament_workers
+from sparring.runs.training_session import closing_seconds
 from sparring.runtime.group import Replicas
 from sparring.runtime.learners import Learners
 
@@ -59,35 +59,38 @@ def train_best_response(
     on_progress: Callable[[float, float | None], None] | None = None,
 ) -> BestResponse:
     """From wherever `state` stands. `on_progress` gets the share of the budget spent, and the latest games' score."""
-    recipe, game, meter = state.recipe, games.local, Meter(state, state.recipe.budget)
+    recipe, game, meter = state.recipe, games.local, BudgetMeter(state, state.recipe.budget)
     random, saved = np.random.default_rng([recipe.seed, state.steps]), folder.load_tensors(state)
     learners = Learners(games, recipe, recipe.compute.precision, list(starts.values()))
     for name in state.racing:
-        learners.enlist(Role(name, starts[name], opponents=[target]), random, saved.get(name))
+        learners.add_learner(LearnerSpec(name, starts[name], opponents=[target]), random, saved.get(name))
 
     def save() -> None:
         folder.save(state, learners.states())
         save_agent(learners.snapshot(_leader(state), _TEMPERATURES[0], averaged=False), game, folder.path)
 
-    with folder.locked():
-        meter.start()
-        with stopping.deferred():
-            while meter.done < 1 or state.turns < len(starts):
-                score = _take_turn(learners, target, state, meter, len(starts))
-                if on_progress:
-                    on_progress(min(meter.done, 1.0), score)
-                meter.checkpoint(save)
-            save()
-        name, end = _leader(state), awake_seconds() + closing_seconds(meter.total, meter.spent)
-        deadline = None if recipe.budget.steps else Deadline(end, state.seconds / state.games if state.games else None)
-        # Training can make a start worse, so the start is a candidate too.
-        candidates = [*(learners.snapshot(name, heat, averaged=False) for heat in _TEMPERATURES), starts[name]]
-        count = 2 * int(np.clip(_MEASURING_SHARE * state.games, *_GAMES) / 2)
-        agent, before, after = _measure(open_courts(games), candidates, starts[name], target, count, deadline, random)
+    meter.start()
+    with stopping.deferred():
+        while meter.done < 1 or state.turns < len(starts):
+            score = _take_turn(learners, target, state, meter, len(starts))
+            if on_progress:
+                on_progress(min(meter.done, 1.0), score)
+            meter.checkpoint(save)
+        save()
+    name, end = _leader(state), awake_seconds() + closing_seconds(meter.total, meter.spent)
+    deadline = None if recipe.budget.steps else Deadline(end, state.seconds / state.games if state.games else None)
+    # Training can make a start worse, so the start is a candidate too.
+    candidates = [*(learners.snapshot(name, heat, averaged=False) for heat in _TEMPERATURES), starts[name]]
+    count = 2 * int(np.clip(_MEASURING_SHARE * state.games, *_GAMES) / 2)
+    agent, before, after = _measure(
+        tournament_workers(games), candidates, starts[name], target, count, deadline, random
+    )
     return BestResponse(agent, name, state.steps, state.seconds, score_of(game, before), score_of(game, after), after)
 
 
-def _take_turn(learners: Learners, target: Player, state: ExploitState, meter: Meter, starts: int) -> float | None:
+def _take_turn(
+    learners: Learners, target: Player, state: ExploitState, meter: BudgetMeter, starts: int
+) -> float | None:
     """One rollout of one of those in the race. Returns its score, if any game ended."""
     if meter.done >= _RACE_SHARE and state.turns >= starts:
         state.racing = {_leader(state): []}
@@ -113,7 +116,7 @@ def _leader(state: ExploitState) -> str:
 
 
 def _measure(
-    courts: Replicas[Court],
+    workers: Replicas[TournamentWorker],
     candidates: list[Agent],
     start: Agent,
     target: Player,
@@ -124,8 +127,10 @@ def _measure(
     """The best of the candidates, the start's results, and fresh ones of that candidate."""
 
     def play(agents: list[Agent], games: int, share: float, record: bool = False) -> list[list[Result]]:
-        pairs = [(Player(_EXPLOITER, agent, limits=courts.local.game.spec.limits), target) for agent in agents]
-        return Tournament(courts, random, deadline=deadline and deadline.share(share)).play(pairs, games, record=record)
+        pairs = [(Player(_EXPLOITER, agent, limits=workers.local.game.spec.limits), target) for agent in agents]
+        return Tournament(workers, random, deadline=deadline and deadline.share(share)).play(
+            pairs, games, record=record
+        )
 
     trials = [np.mean([result.score for result in results] or 0) for results in play(candidates, count // 2, 0.3)]
     agent = candidates[int(np.argmax(trials))]

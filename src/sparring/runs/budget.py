@@ -1,24 +1,19 @@
 """Count a run's time and steps against its budget, save it now and then, and stop it when asked."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 from sparring.core import stopping
 from sparring.runs.awake import awake_seconds
+from sparring.runs.checkpoints import Checkpointed
 from sparring.runs.recipe import Budget
 
 SECONDS_BETWEEN_SAVES = 20  # Falling back on the save before then loses under a minute.
 
 
-class Counters(Protocol):
-    seconds: float
-    steps: int
-
-
-class Meter:
+class BudgetMeter:
     """Use it inside `stopping.deferred`, so that a run stops only where it can be saved."""
 
-    def __init__(self, counters: Counters, budget: Budget) -> None:
+    def __init__(self, counters: Checkpointed, budget: Budget) -> None:
         self._counters, self._budget = counters, budget
         self._saved_at, self._ticked = counters.seconds, awake_seconds()
 

@@ -20,6 +20,7 @@ from safetensors import SafetensorError
 from sparring.core.errors import DamagedError, SparringError
 from sparring.core.files import PARTIAL_SUFFIX, as_json, parse_header, remove, write_whole
 from sparring.core.outputs import CLUTTER, check_writable
+from sparring.core.stopping import Stopped
 
 _STATE_FILE, _PREVIOUS_FILE, _LOCK_FILE = "run.json", "run.previous.json", "run.lock"
 Tensors = dict[str, dict[str, np.ndarray]]  # For each thing in training, its optimiser's state.
@@ -27,6 +28,8 @@ _log = logging.getLogger(__name__)
 
 
 class Checkpointed(BaseModel):
+    seconds: float = 0.0
+    steps: int = 0  # Decisions learned from.
     checkpoint: Annotated[int, Field(ge=0)] = 0  # 0 until there is one.
     # The CRC-32 of each file that is new since the previous save.
     checksums: dict[Annotated[str, Field(pattern=r"^(agents/[\w-]+/)?[\w-]+\.\w+$")], int] = {}
@@ -107,6 +110,24 @@ class CheckpointFolder(Generic[State]):
             raise SparringError(f"Another process is training {self.path}.") from error
         with held:
             yield
+
+    @contextlib.contextmanager
+    def training(self, state: State, found: State | None, *, resumes: bool) -> Iterator[None]:
+        """Hold the folder, and store the first state. `found` is what was there when the training was planned."""
+        with self.locked():
+            if self.read_if_started() != found:
+                raise SparringError(f"Another process has just changed {self.path}. Run the command again.")
+            if not resumes:
+                self.clear()
+            self.save(state)
+            yield
+
+    def stopped(self, unit: str = "decisions") -> Stopped:
+        if not (self.exists() and (steps := self.read().steps)):
+            return Stopped("Training had not begun. Run the same command again to start.")
+        return Stopped(
+            f"The run is saved in {self.path}, after {steps:,} {unit}. Run the same command again to resume."
+        )
 
     def remove_lock(self) -> None:
         """For a folder that will never be trained again."""

@@ -5,7 +5,7 @@ import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,8 +22,10 @@ from sparring.core.protocol import Game, Options
 from sparring.core.random_play import random_steps
 from sparring.core.trust import require_trust
 from sparring.core.user_code import need_extra
-from sparring.models.onnx_export import Arrays, Graph
 from sparring.runs.players import card_of, find_player, load_game_for
+
+if TYPE_CHECKING:
+    from sparring.models.onnx_export import Arrays, Graph
 
 _VECTORS = 16
 
@@ -40,9 +42,11 @@ class ExportReport:
 
 def export(player: str | Path, out: str | Path, *, game: str | Game | None = None, seed: int = 0) -> ExportReport:
     """Write an agent as ONNX, with test vectors from its game. `game` is the agent's own unless given."""
-    for module in ("onnxscript", "onnxruntime"):
-        need_extra(module, "onnx")
+    need_extra("torch", "train")
+    need_extra("onnxscript", "train")
     import onnxruntime
+
+    from sparring.models.onnx_export import Graph
 
     name, folder = str(player), check_empty(out)
     if game is None:
@@ -79,7 +83,7 @@ def export(player: str | Path, out: str | Path, *, game: str | Game | None = Non
     return ExportReport(loaded.spec.name, str(folder / "agent.onnx"), shapes[0], shapes[1], difference, limits)
 
 
-def _examples(game: Game, agent: Agent, network: Graph, random: np.random.Generator) -> Arrays:
+def _examples(game: Game, agent: Agent, network: "Graph", random: np.random.Generator) -> "Arrays":
     """Decisions from random play. Each has the memory that the one before it left."""
     matches, shape = game.matches(1, Options(entities=agent.reads_entities)), agent.architecture
     asked = (step for step in random_steps(game.spec, matches, 1, random) if len(step.match))

@@ -13,7 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 def add_graph(folder: Path, game: Game) -> None:
-    """If it needs one, and the onnx extra is installed."""
+    """If it needs one, and the exporter is installed."""
     shape = read_card(folder).architecture
     if (
         shape.family != NETWORK

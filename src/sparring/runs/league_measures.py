@@ -15,10 +15,10 @@ from sparring.league.roster import League, Member
 from sparring.league.standings import panel
 from sparring.measure.exploitability import exploitability
 from sparring.measure.scores import Score
-from sparring.play.table import Player
-from sparring.runs.run_folder import Milestone
-from sparring.runs.session import Session
+from sparring.play.player import Player
+from sparring.runs.run_folder import Evaluation
 from sparring.runs.tournament import Deadline, Tournament, exact_plan, round_robin, score_of, tally_of
+from sparring.runs.training_session import TrainingSession
 
 _GAMES_PER_CONTENDING_PAIR, _MOST_CHOOSING_ROUNDS = 32, 100
 _GAMES_PER_PAIR = (4, 100)
@@ -27,25 +27,25 @@ _YARDSTICK_SHARE = 0.015
 _LEARNING_TO_PLAYING = 3
 
 
-def _affordable(session: Session) -> float:
+def _affordable(session: TrainingSession) -> float:
     """The games that could be played in the time that training took. In a fast game, most of that was learning."""
     return session.state.games * (1 if session.game.spec.decision_cost else _LEARNING_TO_PLAYING)
 
 
-def _games_each(session: Session, final: bool) -> int:
+def _games_each(session: TrainingSession, final: bool) -> int:
     spec, opponents = session.game.spec, 1 + len(session.game.spec.scripted) + len(session.opponents)
     affordable = _YARDSTICK_SHARE * _affordable(session) / opponents / (1 if final else session.recipe.league.snapshots)
     least, most = _FINAL_GAMES if final else _PROGRESS_GAMES
     return 2 * (int(np.clip(affordable, least // 5 if spec.decision_cost else least, most)) // 2)
 
 
-def head_to_head(session: Session, player: Player, opponent: Player, deadline: Deadline | None) -> Score | None:
+def head_to_head(session: TrainingSession, player: Player, opponent: Player, deadline: Deadline | None) -> Score | None:
     return _tournament(session, deadline).score(player, opponent, _games_each(session, final=True))
 
 
 def against_fixed_opponents(
-    session: Session, player: Player, deadline: Deadline | None, *, final: bool, attempt: int = 0
-) -> Milestone:
+    session: TrainingSession, player: Player, deadline: Deadline | None, *, final: bool, attempt: int = 0
+) -> Evaluation:
     """Against random play, the game's scripted players and the recipe's. Another `attempt` plays other games.
 
     An opponent against whom no game was finished in time is left out.
@@ -59,14 +59,14 @@ def against_fixed_opponents(
     for number, group in enumerate(groups):
         own = deadline and deadline.share(1 / (len(groups) - number))
         own = dataclasses.replace(own, seconds_per_game=None) if own and number else own
-        played += Tournament(session.courts, random, deadline=own).play([(player, other) for other in group], games)
+        played += Tournament(session.workers, random, deadline=own).play([(player, other) for other in group], games)
     scores = {other.name: score_of(game, results) for other, results in zip(opponents, played, strict=True) if results}
     plan, tree = exact_plan(game, player, quick=True), game.tree(True)
     exact = None if plan is None or tree is None else exploitability(tree, plan)
-    return Milestone(name=player.name, steps=state.steps, seconds=state.seconds, scores=scores, exploitability=exact)
+    return Evaluation(name=player.name, steps=state.steps, seconds=state.seconds, scores=scores, exploitability=exact)
 
 
-def measure_contenders(session: Session, league: League, save: Callable[[], None]) -> None:
+def measure_contenders(session: TrainingSession, league: League, save: Callable[[], None]) -> None:
     """Play the games that are most likely to change which snapshot has the best worst case."""
     settings, deadline = session.recipe.league, session.deadline(session.meter.seconds_left)
     allowance = settings.choosing_share * session.state.games
@@ -86,7 +86,7 @@ def measure_contenders(session: Session, league: League, save: Callable[[], None
         save()
 
 
-def measure_panel(session: Session, league: League, deadline: Deadline | None) -> None:
+def measure_panel(session: TrainingSession, league: League, deadline: Deadline | None) -> None:
     """The frozen players meet each other, for ratings and the Nash mixture."""
     members: list[Member] = panel(league)
     allowance = session.recipe.measure.share * _affordable(session)
@@ -96,5 +96,5 @@ def measure_panel(session: Session, league: League, deadline: Deadline | None) -
         _tournament(session, deadline).fill(league.results, pairs, games)
 
 
-def _tournament(session: Session, deadline: Deadline | None) -> Tournament:
-    return Tournament(session.courts, session.random, session.recipe.rollout.cutoff_seconds, deadline)
+def _tournament(session: TrainingSession, deadline: Deadline | None) -> Tournament:
+    return Tournament(session.workers, session.random, session.recipe.rollout.cutoff_seconds, deadline)

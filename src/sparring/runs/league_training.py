@@ -8,31 +8,30 @@ from sparring.agents.agent import Agent
 from sparring.agents.batch_agent import BatchAgent
 from sparring.agents.storage import save_agent
 from sparring.league import schedule, selection
-from sparring.league.conduct import Conduct
+from sparring.league.event_statistics import EventStatistics
 from sparring.league.matchmaking import opponent_odds, thinned
 from sparring.league.roster import League, Member, found_league
-from sparring.learning.roles import Role
 from sparring.measure.tally import Tally
-from sparring.play.pursuit import Repertoire
-from sparring.play.rollout import UNDER_A_STRATEGY
-from sparring.play.table import Player
+from sparring.play.actor import UNDER_A_STRATEGY, LearnerSpec
+from sparring.play.player import Player
+from sparring.play.strategy_conditioning import StrategyPool
 from sparring.runs import league_measures
 from sparring.runs.awake import awake_seconds
-from sparring.runs.session import Session
+from sparring.runs.training_session import TrainingSession
 from sparring.runtime.learners import Learners
-from sparring.runtime.runner import Update
+from sparring.runtime.runner import UpdateResult
 
 _MOST_MEASURING = 0.03  # Of a budget in minutes, for following the main agent's progress.
 _SNAPSHOTS_TO_A_SLOW_MARK = 6
 
 
-def open_league(session: Session, clones: dict[str, Agent], start_from: str, blank: Agent) -> None:
+def open_league(session: TrainingSession, clones: dict[str, Agent], start_from: str, blank: Agent) -> None:
     """Store the imitated styles as anchors, and each main agent's starting weights as its first snapshot."""
     recipe, folder, game = session.recipe, session.folder, session.game
     league = found_league(recipe.league, list(clones))
     anchors = {anchor.style: anchor for anchor in league.frozen("anchor")}
     for style, clone in clones.items():
-        # A clone's doubts are not its model's mistakes: sampled coolly, it plays more like the player it imitates.
+        # Anchors sample at a low temperature: the clone's uncertainty is noise that the recorded player did not have.
         anchor = clone.at_temperature(recipe.imitation.anchor_temperature)
         save_agent(anchor, game, folder.agent_folder(anchors[style].name), is_free=True)
     start = clones[start_from] if clones else blank
@@ -54,7 +53,7 @@ def open_league(session: Session, clones: dict[str, Agent], start_from: str, bla
     session.save({})
 
 
-def _bonus(session: Session, member: Member) -> dict[str, float]:
+def _bonus(session: TrainingSession, member: Member) -> dict[str, float]:
     """A member's own reward weights. An exploiter may also draw one kind of thing to favour, each time it starts."""
     reward, kinds = session.recipe.reward, session.game.spec.strategy_events
     bonus = {}
@@ -64,12 +63,12 @@ def _bonus(session: Session, member: Member) -> dict[str, float]:
 
 
 class LeagueTraining:
-    def __init__(self, session: Session, league: League, learners: Learners) -> None:
+    def __init__(self, session: TrainingSession, league: League, learners: Learners) -> None:
         self._learners = learners
         self._session, self._league, self._settings = session, league, session.recipe.league
         self._seconds_measuring = 0.0
         for member in league.learners():
-            self._enlist(member, session.saved.get(member.name))
+            self._add_learner(member, session.saved.get(member.name))
 
     def run(self) -> None:
         session, league = self._session, self._league
@@ -107,7 +106,7 @@ class LeagueTraining:
             self._freeze(member)
         return steps
 
-    def _report(self, member: Member, update: Update) -> dict[str, float]:
+    def _report(self, member: Member, update: UpdateResult) -> dict[str, float]:
         """Tell the league of the games that ended. Returns their figures."""
         session, league = self._session, self._league
         if (total := update.total) is None:
@@ -118,7 +117,7 @@ class LeagueTraining:
         is_main_exploiter = member.role == "main_exploiter"
         on_target = [t for name, t in results.items() if league.members[name].frozen != is_main_exploiter]
         if member.role != "main" and on_target:
-            conduct = member.conduct or Conduct()
+            conduct = member.conduct or EventStatistics()
             member.conduct = conduct.plus(session.game.spec.events, functools.reduce(Tally.plus, on_target))
         session.state.games += total.games
         return {"score": total.points / total.games, "cut_off": total.cut_off / total.games}
@@ -130,7 +129,7 @@ class LeagueTraining:
         if source := schedule.restart_source(league, member, self._settings, session.random):
             league.restart(member, source)
             member.bonus = _bonus(session, member)
-            self._enlist(member)
+            self._add_learner(member)
         if member.role == "main":
             session.log("anchors", {anchor.name: league.score(member, anchor) for anchor in league.frozen("anchor")})
             session.log("league", {"players": len(league.members), "worst_case": selection.worst_case(league, member)})
@@ -146,34 +145,28 @@ class LeagueTraining:
         if is_slow and len(self._league.frozen("main")) % _SNAPSHOTS_TO_A_SLOW_MARK:
             return
         deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.meter.seconds_left))
-        milestone = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)
+        evaluation = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)
         self._seconds_measuring += awake_seconds() - began
-        session.state.history.append(milestone)
-        session.log("fixed_opponents", {opponent: score.score for opponent, score in milestone.scores.items()})
-        if milestone.exploitability is not None:
-            session.log("league", {"exploitability": milestone.exploitability})
+        session.state.history.append(evaluation)
+        session.log("fixed_opponents", {opponent: score.score for opponent, score in evaluation.scores.items()})
+        if evaluation.exploitability is not None:
+            session.log("league", {"exploitability": evaluation.exploitability})
 
-    def _enlist(self, member: Member, state: dict[str, np.ndarray] | None = None) -> None:
+    def _add_learner(self, member: Member, state: dict[str, np.ndarray] | None = None) -> None:
         session = self._session
         assert member.origin is not None
         teacher = session.frozen_agent(member.teacher) if member.teacher else None
         # As in AlphaStar, main agents are the ones that follow people's strategies, and coaches; exploiters are free.
         is_main = member.role == "main"
-        repertoire = self._repertoire() if is_main else None
-        role = Role(member.name, session.frozen_agent(member.origin), teacher, member.bonus, repertoire, (), is_main)
-        self._learners.enlist(role, session.random.spawn(1)[0], state)
+        pool = self._strategy_pool() if is_main else None
+        start = session.frozen_agent(member.origin)
+        spec = LearnerSpec(member.name, start, teacher, member.bonus, strategy_pool=pool, is_coached=is_main)
+        self._learners.add_learner(spec, session.random.spawn(1)[0], state)
 
-    def _repertoire(self) -> Repertoire | None:
-        state, settings = self._session.state, self._session.recipe.strategy
+    def _strategy_pool(self) -> StrategyPool | None:
+        state = self._session.state
         if not (state.architecture.strategy and state.strategies):
             return None
         strategies, counts = zip(*state.strategies, strict=True)
-        return Repertoire(
-            state.architecture.strategy,
-            np.array(strategies, np.int8),
-            np.sqrt(counts) / np.sqrt(counts).sum(),  # Rare strategies need practice too.
-            settings.share,
-            (settings.keep_order, settings.keep_made),
-            settings.rewarded,
-            (settings.order_weight, settings.made_weight),
-        )
+        odds = np.sqrt(counts)  # Rare strategies need practice too.
+        return StrategyPool(state.architecture.strategy, np.array(strategies, np.int8), odds / odds.sum())

@@ -17,12 +17,12 @@ from sparring.league.payoffs import Payoffs
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings, panel
 from sparring.measure.spacing import evenly_spaced
-from sparring.play.table import Player
+from sparring.play.player import Player
 from sparring.runs.graphs import add_graph
 from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.rate import game_of
 from sparring.runs.run_folder import RunFolder
-from sparring.runs.tournament import Tournament, courts_for, round_robin
+from sparring.runs.tournament import Tournament, round_robin, start_tournament_workers
 
 _MOST_LEVELS = 20
 _MOST_SNAPSHOTS = 12
@@ -61,8 +61,8 @@ def levels(
         kept = f"The levels are in {destination}, weakest first. Their last games were not played, so they are unrated."
         return stopping.Stopped(kept if paths else f"The levels had not been chosen yet. {stopping.NOTHING_KEPT}")
 
-    with stopping.on_stop(stopped), courts_for(loaded) as courts:
-        tournament = Tournament(courts, random, state.recipe.rollout.cutoff_seconds)
+    with stopping.on_stop(stopped), start_tournament_workers(loaded) as workers:
+        tournament = Tournament(workers, random, state.recipe.rollout.cutoff_seconds)
         chosen = _choose(tournament, agents, best, count, games)
         with stopping.deferred(), filling(destination):
             for level, name in enumerate(chosen, 1):

@@ -16,11 +16,11 @@ from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
 from sparring.core.outputs import check_writable
 from sparring.core.protocol import Game
-from sparring.play.contest import Contest, Fixture, OutOfTime, Result, paired_fixtures, play_contest
+from sparring.play.contest import Contest, OutOfTime, Pairing, Result, alternating_pairings, play_contest
 from sparring.runs.players import find_players, load_game_for, weak_champions
 from sparring.runs.recipe_files import flatten, read_recipe_file
 from sparring.runs.recordings import save_recordings
-from sparring.runs.tournament import score_of
+from sparring.runs.tournament import score_of, tally_of
 from sparring.runtime.games import share_game
 from sparring.runtime.group import Group
 from sparring.runtime.placement import place
@@ -66,7 +66,7 @@ def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -
     return [read_recipe_file(str(recipe)) if recipe else {}, settings or {}]
 
 
-def _play_batch(game: Game, batch: tuple[list[Fixture], np.random.Generator], **options: Any) -> Contest:
+def _play_batch(game: Game, batch: tuple[list[Pairing], np.random.Generator], **options: Any) -> Contest:
     """When asked to stop, it gives the games that have ended."""
     ended: list[Result] = []
 
@@ -92,11 +92,11 @@ class _Series:
         self.recordings: list[str] = []
         self.warnings: list[str] = []
 
-    def play(self, fixtures: list[Fixture], random: np.random.Generator) -> None:
+    def play(self, pairings: list[Pairing], random: np.random.Generator) -> None:
         """The first batch shows whether the rest are worth starting workers for. Either way, results are the same."""
-        parts = [fixtures[start : start + _GAMES_PER_FILE] for start in range(0, len(fixtures), _GAMES_PER_FILE)]
+        parts = [pairings[start : start + _GAMES_PER_FILE] for start in range(0, len(pairings), _GAMES_PER_FILE)]
         batches = list(zip(parts, [random, *random.spawn(len(parts) - 1)], strict=True))
-        can_share = not self._game.steppers and all(player.travels for player in fixtures[0].seating)
+        can_share = not self._game.steppers and all(player.can_be_sent for player in pairings[0].seating)
         while batches:
             began = time.monotonic()
             with one_thread_each():
@@ -104,7 +104,7 @@ class _Series:
             if can_share and len(batches) > 1 and (time.monotonic() - began) * len(batches) > _SECONDS_WORTH_SHARING:
                 return self._share(batches)
 
-    def _share(self, batches: list[tuple[list[Fixture], np.random.Generator]]) -> None:
+    def _share(self, batches: list[tuple[list[Pairing], np.random.Generator]]) -> None:
         with Group(place(Compute(device="cpu")).at_most(len(batches))) as group:
             games, play = share_game(group, self._game), functools.partial(_play_batch, **self._options)
             for first in range(0, len(batches), group.count):
@@ -130,16 +130,10 @@ class _Series:
         self._keep(Contest(self._ended, []))
         if not self.results:
             return stopping.Stopped(f"No game had ended. {stopping.NOTHING_KEPT}")
-        counts = "{} wins, {} draws and {} losses".format(*_outcomes(self.results))
+        counts = "{0.wins} wins, {0.draws} draws and {0.losses} losses".format(tally_of(self.results))
         kept = f"They are recorded in {self._folder}. " * bool(self._folder)
         bias = "Short games end first, so that is not a fair score."
         return stopping.Stopped(f"{len(self.results):,} games had ended, in {counts}. {kept}{bias}")
-
-
-def _outcomes(results: list[Result]) -> tuple[int, int, int]:
-    """Wins, draws and losses."""
-    scores = np.array([result.score for result in results])
-    return int((scores > 0.5).sum()), int((scores == 0.5).sum()), int((scores < 0.5).sum())
 
 
 def match(
@@ -173,20 +167,20 @@ def match(
     first, second = find_players(loaded, names, given, coach)
     series = _Series(loaded, folder, slips, on_game or (lambda: None))
     with stopping.on_stop(series.stopped):
-        series.play(paired_fixtures(first, second, games, random), random)
+        series.play(alternating_pairings(first, second, games, random), random)
     for warning in series.warnings:
         _log.warning("%s", warning)
     results = series.results
-    summary, (wins, draws, losses) = score_of(loaded, results), _outcomes(results)
+    summary, tally = score_of(loaded, results), tally_of(results)
     counts = np.mean([result.counts for result in results], axis=0, dtype=float).tolist()
     return MatchReport(
         game=loaded.spec.name,
         a=str(a),
         b=str(b),
         games=games,
-        wins=wins,
-        draws=draws,
-        losses=losses,
+        wins=tally.wins,
+        draws=tally.draws,
+        losses=tally.losses,
         score=summary.score,
         interval=summary.interval,
         payoff=(2 * summary.score - 1) * loaded.spec.payoff_range,

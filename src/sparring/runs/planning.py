@@ -17,19 +17,18 @@ from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
 from sparring.learning.demos import Demos
 from sparring.learning.settings import PERCEPTRON
-from sparring.play.table import Player
-from sparring.runs.blueprint import design, note_what_is_left_out
+from sparring.play.player import Player
 from sparring.runs.defaults import new_recipe
 from sparring.runs.defaults.networks import AUTO
+from sparring.runs.network_design import design, note_what_is_left_out
 from sparring.runs.players import find_player
 from sparring.runs.recipe import Recipe
-from sparring.runs.recipe_files import flatten, game_settings, is_built_in, resolve_recipe
+from sparring.runs.recipe_files import NEW_RUN, check_unchanged, flatten, game_settings, is_built_in, resolve_recipe
 from sparring.runs.run_folder import RunFolder, RunState
 from sparring.runs.sizing import check_fits
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "measure.", "game.workers")
 _NOTHING = "random"  # As a start.
-_ADVICE = "Choose another --out for a new run."
 
 
 class Request(NamedTuple):
@@ -127,7 +126,7 @@ def _plan(request: Request, folder: RunFolder, stored: RunState | None) -> Plan:
     recipe = _resumed_recipe(game, folder, stored, layers, request.demos) if stored else sized()
     check_fits(game, recipe)
     if start is not None and stored and (stored.start or _NOTHING) != start:
-        raise SparringError(f"{folder.path} was not started from {start}. {_ADVICE}")
+        raise SparringError(f"{folder.path} was not started from {start}. {NEW_RUN}")
     if request.start is None and stored and stored.start:
         require_trust(stored.start, "--start")
     is_given = any("measure.opponents" in flatten(layer) for layer in layers)
@@ -169,7 +168,7 @@ def _limits_of_run(folder: RunFolder, stored: RunState | None, name: str | Path 
     if stored is None:
         return None if given is None or given.is_empty else given
     if given is not None and not are_alike(given, stored.limits):
-        raise SparringError(f"{folder.path} was started with other limits: {name_of(stored.limits)}. {_ADVICE}")
+        raise SparringError(f"{folder.path} was started with other limits: {name_of(stored.limits)}. {NEW_RUN}")
     return stored.limits
 
 
@@ -206,18 +205,15 @@ def _resumed_recipe(
         difference = "which has changed since" if stored.game == spec.name else f"not of {spec.name}"
         has_grown = spec.observation_size > shape.observation_size and spec.heads == shape.heads
         advice = (
-            "If it has only gained observations, `sparring surgery` carries the run over." if has_grown else _ADVICE
+            "If it has only gained observations, `sparring surgery` carries the run over." if has_grown else NEW_RUN
         )
         raise SparringError(f"{folder.path} is a run of {stored.game}, {difference}. {advice}")
     if names is not None and names != stored.demos:
-        raise SparringError(f"{folder.path} was started with other demos. {_ADVICE}")
+        raise SparringError(f"{folder.path} was started with other demos. {NEW_RUN}")
     recipe = resolve_recipe(spec, [stored.recipe.model_dump(), *layers])
     if recipe.network.model == AUTO:
         recipe = resolve_recipe(spec, [recipe.model_dump(), {"network.model": stored.recipe.network.model}])
-    before, after = flatten(stored.recipe.model_dump()), flatten(recipe.model_dump())
-    for key, value in after.items():
-        if value != before.get(key) and not key.startswith(_MAY_CHANGE_ON_RESUME):
-            raise SparringError(f"{folder.path} was started with {key} = {before.get(key)}, not {value}. {_ADVICE}")
+    check_unchanged(stored.recipe, recipe, _MAY_CHANGE_ON_RESUME, folder.path)
     if (recipe.budget.steps is None) != (stored.recipe.budget.steps is None):
         unit = "budget.steps" if stored.recipe.budget.steps else "minutes"
         raise SparringError(f"{folder.path} counts its budget in {unit}, and must go on doing so.")
@@ -227,17 +223,13 @@ def _resumed_recipe(
 def _resumed(game: Game, stored: RunState, recipe: Recipe) -> tuple[RunState, Demos | None]:
     demos = _open_demos(game, recipe, stored.demos) if stored.league is None else None
     if demos and (demos.styles, tuple(demos.levels)) != (stored.styles, stored.architecture.ratings):
-        raise SparringError(f"This run was imitating {stored.styles}, but its demos have changed. {_ADVICE}")
+        raise SparringError(f"This run was imitating {stored.styles}, but its demos have changed. {NEW_RUN}")
     return stored.model_copy(update={"recipe": recipe}, deep=True), demos
 
 
 def _open_demos(game: Game, recipe: Recipe, names: list[str] | None) -> Demos | None:
     shipped = [game.default_demos] if game.default_demos else []
     paths = shipped if names is None else [Path(name) for name in names]
-    if paths and game.spec.name == "chess":
-        raise SparringError(
-            "Chess learns from PGN with `sparring chess train`. Give the model that it makes as --start."
-        )
     demos, settings = Demos(game, paths, recipe) if paths else None, recipe.imitation
     styles = demos.styles if demos else []
     if settings.start_from is not None and settings.start_from not in styles:
@@ -245,5 +237,5 @@ def _open_demos(game: Game, recipe: Recipe, names: list[str] | None) -> Demos | 
     if settings.rating is not None and not (demos and demos.levels):
         raise SparringError("imitation.rating is set, but there are no demos with differing ratings.")
     if demos:
-        demos.lessons(0)  # A recording that does not replay is refused before the run starts.
+        demos.demo_rows(0)  # A recording that does not replay is refused before the run starts.
     return demos

@@ -20,18 +20,18 @@ from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.limits import Limits, read_limits
 from sparring.core.names import split_parameters
+from sparring.core.plugins import plugin_for, resolve
 from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
 from sparring.core.trust import trust
 from sparring.games.registry import load_game
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
-from sparring.play.table import Player
+from sparring.play.player import Player
 from sparring.runs.recipe_files import flatten, game_settings
 from sparring.runs.run_folder import RunFolder
 
 NASH, CHAMPION = "nash:", "champion"
-_UCI = "uci:"
 _ENDING = re.compile("_(built|begun)$")
 _PARAMETERS = ("model", "rating", "strategy", "temperature")
 _log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def load_game_for(
 ) -> Game:
     """With the settings and limits that the first trained player was trained under, unless others are given."""
     trained: dict[str, Any] = {}
-    if isinstance(game, str) and game.strip().lower().startswith("pettingzoo:"):
+    if isinstance(game, str) and (plugin := plugin_for(game)) and plugin.takes_settings:
         for card in filter(None, map(card_of, reversed(players))):
             # A range that was measured on another variant says nothing of this one.
             left_out = (
@@ -81,7 +81,7 @@ def _champions_parameters(name: str) -> tuple[str, dict[str, str]]:
 
 def _champion(game: Game, name: str, limits: Limits | None) -> Path:
     trained_under = _champions_parameters(name)[0].partition(":")[2]
-    return find_champion(game.spec, read_limits(trained_under) if trained_under else limits)
+    return find_champion(game, read_limits(trained_under) if trained_under else limits)
 
 
 def weak_champions(game: Game, names: Sequence[str]) -> list[str]:
@@ -118,10 +118,9 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
         return Player(name, policy, limits=_binding(folder, limits))
     if game.has_player(name):
         return Player(name)
-    if name.startswith(_UCI) and game.spec.name == "chess":
-        from sparring.chess.engines import EnginePolicy
-
-        return Player(name, EnginePolicy(*split_parameters(name.removeprefix(_UCI))))
+    (prefix, colon, command), plugin = name.partition(":"), plugin_for(game.spec.name)
+    if colon and plugin and prefix in plugin.players:
+        return Player(name, resolve(plugin.players[prefix])(*split_parameters(command)))
     if name.startswith(bots.PREFIX):
         return Player(name, BotPolicy(bots.load_bot(name)))
     path, parameters = _path_and_parameters(name)
@@ -144,9 +143,7 @@ def find_player(game: Game, name: str, limits: Limits | None = None, coach: Mapp
     elif name and path.exists():
         raise SparringError(f"{name} is neither an agent's folder nor a run's.")
     else:
-        known = ", ".join(
-            ["random", *game.spec.scripted, "champion", *["java:NAME"] * game.spec.name.startswith("microrts")]
-        )
+        known = ", ".join(["random", *game.spec.scripted, *[CHAMPION] * bool(game.champions), *game.other_players])
         raise SparringError(
             f"Unknown player {name!r}. Use {known}, python:MODULE:FUNCTION, or a run's or an agent's folder."
         )

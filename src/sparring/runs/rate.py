@@ -14,16 +14,17 @@ from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.outputs import check_writable
+from sparring.core.plugins import plugin_for
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
 from sparring.games.registry import load_game
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings, panel
 from sparring.measure.nash import nash_mixture
-from sparring.play.table import Player
+from sparring.play.player import Player
 from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.run_folder import RunFolder, RunState
-from sparring.runs.tournament import Tournament, courts_for, round_robin
+from sparring.runs.tournament import Tournament, round_robin, start_tournament_workers
 
 _GAMES_BETWEEN_RUNS = 20
 
@@ -40,8 +41,8 @@ class RatingReport:
 
 
 def game_of(state: RunState, game: str | Game | None) -> Game:
-    if game is None and ":" not in state.game and state.game != "chess":
-        raise SparringError(f"This run's game, {state.game}, was given as an object. Give it again, as `game`.")
+    if game is None and plugin_for(state.game) is None:
+        raise SparringError(f"{state.game} is no installed game. Install its plug-in, or give its object as `game`.")
     if game is None:
         require_trust(state.game, "--game")
     loaded = under_limits(load_game(game or state.game, state.recipe.game), state.limits)
@@ -79,12 +80,16 @@ def rate(
             game_of(state, game),
             f"The games so far are stored in {folder.path}. The same command plays the rest.",
         )
-        with stopping.on_stop(lambda: stopping.Stopped(kept)), folder.locked(), courts_for(loaded) as courts:
+        with (
+            stopping.on_stop(lambda: stopping.Stopped(kept)),
+            folder.locked(),
+            start_tournament_workers(loaded) as workers,
+        ):
             state, league = folder.read_league()
             names = [member.name for member in panel(league)]
             # The same seed must not give the same games again.
             fresh = np.random.default_rng([seed, int(Standings.of(league).games.sum()), state.steps])
-            tournament = Tournament(courts, fresh, state.recipe.rollout.cutoff_seconds)
+            tournament = Tournament(workers, fresh, state.recipe.rollout.cutoff_seconds)
             try:
                 tournament.fill(
                     league.results, round_robin(players_of(folder, loaded, names)), games or _GAMES_BETWEEN_RUNS
@@ -118,6 +123,6 @@ def _relative_performance(
         for folder, prefix in [(first, "a-"), (second, "b-")]
     )
     results = Payoffs()
-    with courts_for(game) as courts:
-        Tournament(courts, random).fill(results, list(itertools.product(ours, theirs)), games)
+    with start_tournament_workers(game) as workers:
+        Tournament(workers, random).fill(results, list(itertools.product(ours, theirs)), games)
     return nash_mixture(np.array([[results.score(a.name, b.name) for b in theirs] for a in ours]))[1]

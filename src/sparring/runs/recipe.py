@@ -12,12 +12,16 @@ from sparring.runtime.settings import Compute
 
 
 class Budget(Settings):
+    # The run's total training time, up to a billion.
     minutes: Positive = 5.0
-    steps: Annotated[int, Field(ge=1)] | None = None  # When set, it takes the place of minutes.
+    # Decisions to learn from. When set, it takes the place of minutes.
+    steps: Annotated[int, Field(ge=1)] | None = None
 
 
 class Measure(Settings):
+    # Players to follow progress against, beside `random` and the scripted ones. They are never trained against.
     opponents: list[str] = Field(default=[], max_length=32)
+    # The closing games between frozen players cost about this share of the training.
     share: float = Field(default=0.04, ge=0, le=1)
 
 

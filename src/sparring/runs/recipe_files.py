@@ -18,6 +18,7 @@ from sparring.league.roster import found_league
 from sparring.runs.recipe import Recipe
 
 Kind = TypeVar("Kind", bound=Settings)
+NEW_RUN = "Choose another --out for a new run."
 _BUILT_IN = Path(__file__).with_name("recipes")
 _MAX_BYTES = 1 << 20
 # Not in the models, which must go on reading runs that were stored with more.
@@ -68,6 +69,14 @@ def flatten(tables: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in tables.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) and value else {prefix + key: value}
     return flat
+
+
+def check_unchanged(before: Settings, after: Settings, may_change: tuple[str, ...], run: Path) -> None:
+    """Refuse to resume a run with other settings, apart from those whose keys begin as in `may_change`."""
+    old = flatten(before.model_dump())
+    for key, value in flatten(after.model_dump()).items():
+        if value != old.get(key) and not key.startswith(may_change):
+            raise SparringError(f"{run} was started with {key} = {old.get(key)}, not {value}. {NEW_RUN}")
 
 
 def game_settings(layers: Iterable[Mapping[str, Any]]) -> GameSettings:
@@ -135,6 +144,4 @@ def _hint(key: str, known: set[str], events: Sequence[str]) -> str:
         return f"The game's events are: {', '.join(events) or 'none'}."
     misplaced = sorted(other for other in known if other.split(".")[-1] == key.split(".")[-1])
     close = misplaced or difflib.get_close_matches(key, sorted(known), n=1)
-    return (
-        f"Did you mean {' or '.join(close)}?" if close else "The keys are listed in docs/recipes.md and docs/chess.md."
-    )
+    return f"Did you mean {' or '.join(close)}?" if close else "The keys are listed in docs/reference/recipe-keys.md."

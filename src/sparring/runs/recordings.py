@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.core.files import write_whole
 from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
-from sparring.core.recording import MAX_UNPACKED_BYTES, SUFFIX, GameSummary, Recording, write_recording
+from sparring.core.recording import MAX_UNPACKED_BYTES, SUFFIX, GameSummary, Recording
 from sparring.core.seeded_records import move_columns
 from sparring.play.contest import Result
 
@@ -37,12 +36,12 @@ def _save(game: Game, results: list[Result], folder: Path) -> Path:
     moves = [result.moves for result in results if result.moves is not None]
     summaries = [
         GameSummary(
-            players=_public_names(*(player.name for player in result.fixture.seating)),
+            players=_public_names(*(player.name for player in result.pairing.seating)),
             payoff=result.payoff,
             seconds=result.seconds,
             cut_off=result.cut_off,
             moves=len(table),
-            left_by=result.fixture.side if result.is_abandoned else None,
+            left_by=result.pairing.side if result.is_abandoned else None,
         )
         for result, table in zip(results, moves, strict=True)
     ]
@@ -50,19 +49,9 @@ def _save(game: Game, results: list[Result], folder: Path) -> Path:
     digest = hashlib.sha256(repr((game.spec.name, game.setup, summaries)).encode())
     for table in moves:
         digest.update(table.tobytes())
-    names = (results[0].fixture.player.name, results[0].fixture.opponent.name)
+    names = (results[0].pairing.player.name, results[0].pairing.opponent.name)
     labels = ("".join(c if c.isalnum() else "_" for c in Path(name).name[-30:]) for name in names)
     path = folder / f"{'-'.join(labels)}-{digest.hexdigest()[:12]}{SUFFIX}"
     folder.mkdir(parents=True, exist_ok=True)
-    if game.spec.name == "chess":
-        from sparring.chess.transcripts import transcript
-
-        played = zip(summaries, moves, strict=True)
-        games = (transcript(s.players, table[:, 0].tolist(), None if s.cut_off else s.payoff) for s, table in played)
-        if not (path := path.with_suffix(".pgn")).exists():  # People add their notes to these.
-            write_whole(path, map(str.encode, games))
-        return path
-    write_recording(
-        Recording(public_name(game.spec.name), game.setup, list(move_columns(game.spec)), summaries, moves), path
-    )
-    return path
+    columns = list(move_columns(game.spec))
+    return game.save_games(Recording(public_name(game.spec.name), game.setup, columns, summaries, moves), path)

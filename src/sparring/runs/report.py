@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sparring.core.outputs import Outputs
+from sparring.core.outputs import OutputFiles
 from sparring.runs.report_page import render_report
 from sparring.runs.run_folder import RunFolder
 from sparring.web.page_files import page_kind, sealed
@@ -17,7 +17,9 @@ def report(run: str | Path, *, out: str | Path | None = None, force: bool = Fals
     """
     folder = RunFolder(Path(run).expanduser())
     state, league = folder.read_league()
-    page = Outputs(folder.path.glob("run*.json"), force=force).file(folder.report if out is None else out, RUN_REPORT)
+    page = OutputFiles(folder.path.glob("run*.json"), force=force).file(
+        folder.report if out is None else out, RUN_REPORT
+    )
     assert page is not None
     page.write(sealed(render_report(folder.path.resolve().name, state, league)))
     return str(page.path)

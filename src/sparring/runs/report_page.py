@@ -9,9 +9,9 @@ from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
 from sparring.runs import report_plots as plots
 from sparring.runs.recipe_files import flatten
-from sparring.runs.run_folder import Milestone, RunState
+from sparring.runs.run_folder import Evaluation, RunState
 from sparring.runs.verdict import verdict_of
-from sparring.web.pages import PAGES, STYLE
+from sparring.web.pages import STYLE, templates_of
 
 _MOST_BARS = 24
 
@@ -19,8 +19,8 @@ _MOST_BARS = 24
 def _as_shared(state: RunState) -> RunState:
     """Names without their folders."""
 
-    def shared(milestone: Milestone) -> Milestone:
-        return milestone.model_copy(update={"scores": {public_name(k): v for k, v in milestone.scores.items()}})
+    def shared(evaluation: Evaluation) -> Evaluation:
+        return evaluation.model_copy(update={"scores": {public_name(k): v for k, v in evaluation.scores.items()}})
 
     changes: dict[str, object] = {"game": public_name(state.game), "history": list(map(shared, state.history))}
     changes |= {"matching": {public_name(style): found for style, found in state.matching.items()}}
@@ -48,21 +48,27 @@ def render_report(title: str, state: RunState, league: League) -> str:
             }
     lineage = [snapshot.name for snapshot in league.snapshots_of(league.members[agent.learner or ""])]
     nash = standings.nash() if is_rated else {}
-    return PAGES.get_template("run_report.html").render(
-        title=public_name(title),
-        state=state,
-        verdict=state.final and verdict_of(state),
-        limits=name_of(state.limits),
-        agent=agent.name,
-        figures=figures,
-        standings=standings,
-        players=sorted(zip(shown, *standings.ratings, standings.games.sum(1), strict=True), key=lambda row: -row[1]),
-        nash=nash,
-        forgetting=standings.forgetting(lineage) if is_rated else {},
-        exploiters=[member for member in shown if member.role.endswith("exploiter")],
-        recipe={
-            key: public_name(str(value))
-            for key, value in flatten(state.recipe.model_dump()).items()
-            if value is not None
-        },
+    return (
+        templates_of("sparring.runs")
+        .get_template("report.html")
+        .render(
+            title=public_name(title),
+            state=state,
+            verdict=state.final and verdict_of(state),
+            limits=name_of(state.limits),
+            agent=agent.name,
+            figures=figures,
+            standings=standings,
+            players=sorted(
+                zip(shown, *standings.ratings, standings.games.sum(1), strict=True), key=lambda row: -row[1]
+            ),
+            nash=nash,
+            forgetting=standings.forgetting(lineage) if is_rated else {},
+            exploiters=[member for member in shown if member.role.endswith("exploiter")],
+            recipe={
+                key: public_name(str(value))
+                for key, value in flatten(state.recipe.model_dump()).items()
+                if value is not None
+            },
+        )
     )

@@ -12,7 +12,7 @@ from matplotlib.ticker import EngFormatter
 
 from sparring.league.roster import League, Member
 from sparring.league.standings import Standings
-from sparring.runs.run_folder import Milestone
+from sparring.runs.run_folder import Evaluation
 from sparring.web.pages import WIDTH, as_svg
 
 ROLE_COLOURS = {"main": "#0072b2", "main_exploiter": "#d55e00", "league_exploiter": "#009e73", "anchor": "#777777"}
@@ -28,9 +28,9 @@ def _over_steps(axes: Any, label: str) -> None:
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def progress(history: Sequence[Milestone]) -> Markup:
+def progress(history: Sequence[Evaluation]) -> Markup:
     axes, lines = _axes(3), {}
-    for opponent in dict.fromkeys(name for milestone in history for name in milestone.scores):
+    for opponent in dict.fromkeys(name for evaluation in history for name in evaluation.scores):
         steps, scores = zip(*[(m.steps, m.scores[opponent]) for m in history if opponent in m.scores], strict=True)
         (lines[opponent],) = axes.plot(steps, [score.score for score in scores], marker=".")
         axes.fill_between(steps, *zip(*(score.interval for score in scores), strict=True), alpha=0.15, linewidth=0)
@@ -40,7 +40,7 @@ def progress(history: Sequence[Milestone]) -> Markup:
     return as_svg(axes.figure)
 
 
-def exploitability(history: Sequence[Milestone]) -> Markup:
+def exploitability(history: Sequence[Evaluation]) -> Markup:
     axes = _axes(2.6)
     axes.plot([m.steps for m in history], [max(m.exploitability or 0, 1e-4) for m in history], marker=".")
     axes.set_yscale("log")

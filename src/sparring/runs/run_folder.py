@@ -19,7 +19,7 @@ START = "start"
 _ONLY_IN_ALPHASTAR = ("network.scatter", "learner.upgo_weight", "reward.exploiter_bonus")
 
 
-class Milestone(BaseModel):
+class Evaluation(BaseModel):
     """How a main agent's snapshot did against fixed opponents."""
 
     name: str
@@ -33,7 +33,7 @@ class Milestone(BaseModel):
         return "random" in self.scores and self.scores["random"].interval[0] > 0.5
 
 
-class Choice(BaseModel):
+class AgentSelection(BaseModel):
     passed_over: str | None = None  # The snapshot that `league.choose` preferred, if another measured better.
     against_start: Score | None = None  # The agent's score against the first snapshot.
 
@@ -51,8 +51,6 @@ class RunState(Checkpointed):
     start: str | None = None  # What the user called the agent that is fine-tuned. A copy is among the agents.
     recipe_keys: list[str] = []  # Those that --recipe set, and --set did not.
     recipe_name: str | None = None  # Of that recipe, if it is a built-in one.
-    seconds: float = 0.0
-    steps: int = 0
     games: int = 0  # Played in the league's rollouts, as are these seconds.
     game_seconds: float = 0.0
     imitated_games: int = 0
@@ -60,12 +58,12 @@ class RunState(Checkpointed):
     styles: list[str] = []
     matching: dict[str, Matching] = {}
     strategies: list[tuple[list[int], int]] = []  # Each z of the demos, and how often it was played.
-    history: list[Milestone] = []
-    final: Milestone | None = None  # Of the run's agent, when training last ended.
+    history: list[Evaluation] = []
+    final: Evaluation | None = None  # Of the run's agent, when training last ended.
     league: League | None = None  # None until imitation is over.
     league_began: float = 0.0  # In the unit of the budget.
     finished_at: int | None = None  # The steps at which the run's agent was last chosen.
-    choice: Choice | None = None  # How the run's agent was checked, when training last ended.
+    choice: AgentSelection | None = None  # How the run's agent was checked, when training last ended.
 
     @model_validator(mode="before")
     @classmethod
@@ -92,7 +90,7 @@ class RunFolder(CheckpointFolder[RunState]):
         self.marks = path / "observation.safetensors"
 
     def exists(self) -> bool:
-        """A chess model's folder has a run.json too, but is an agent."""
+        """An agent's folder may hold the run.json of its own training."""
         return super().exists() and not (self.path / CARD_FILE).exists()
 
     def _agents_of(self, state: RunState) -> set[str]:

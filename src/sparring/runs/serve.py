@@ -7,27 +7,22 @@ from typing import Any
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import read_card
-from sparring.chess.partner.sitting import ChessSitting
-from sparring.chess.rules.game import Chess
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import are_alike, read_limits
-from sparring.core.names import parse_game_name
 from sparring.core.outputs import check_writable
+from sparring.core.plugins import plugin_for, resolve
 from sparring.core.protocol import Game
 from sparring.core.recording import SUFFIX, read_recording
-from sparring.games.microrts.game import MicroRTS
-from sparring.games.moba.game import Moba
-from sparring.games.moba.sittings import MobaSitting, RecordedMobaSitting
-from sparring.play.contest import Fixture, Result
-from sparring.play.table import Player
+from sparring.play.contest import Pairing, Result
+from sparring.play.player import Player
 from sparring.runs.match import check_count, game_layers
 from sparring.runs.person_rating import LeagueScale
 from sparring.runs.players import CHAMPION, find_players, load_game_for
 from sparring.runs.recordings import save_recordings
 from sparring.runs.run_folder import RunFolder
+from sparring.web.play_sessions import PlaySession, Reply, TurnSession
 from sparring.web.server import LocalServer
-from sparring.web.sittings import RealTimeSitting, RecordedSitting, Reply, Request, Sitting, TurnSitting
 
 
 def serve(
@@ -49,25 +44,29 @@ def serve(
 ) -> LocalServer:
     """Start a page on which to play a game, or to watch a player or a recording. Use it in `with`; open its `url`.
 
-    `game` may be a recording's file, and `number` is then the first of its games to show. The MOBA is always watched,
-    and by default its champion.
+    `game` may be a recording's file, and `number` is then the first of its games to show. In a game that can only be
+    watched, `watch` is by default the champion.
     """
     host: _Host
     if isinstance(game, Path) or (isinstance(game, str) and game.lower().endswith(SUFFIX)):
         host = _RecordingHost(Path(game).expanduser(), number)
     else:
-        if isinstance(game, str) and parse_game_name(game.partition("(")[0]).family == "moba":
-            watch = watch or CHAMPION
         against = against if rating is None else f"{against}(rating={rating:g})"
         given, names = None if limits is None else read_limits(limits), [str(against), *([str(watch)] if watch else [])]
         loaded = load_game_for(game, names, game_layers(recipe, settings), given)
+        if not (watch or _viewer_of(loaded).can_play):
+            loaded = load_game_for(game, names := [*names, CHAMPION], game_layers(recipe, settings), given)
+        if watch and not _viewer_of(loaded).can_watch:
+            raise SparringError(f"{loaded.spec.name} can be played on the page, but not watched.")
         opponent, *watched = find_players(loaded, names, given, coach)
-        if watched and not isinstance(loaded, MicroRTS | Moba):
-            raise SparringError("Only microRTS and the MOBA can be watched.")
         host = _LiveHost(loaded, watched[0] if watched else name, opponent, Path(record).expanduser(), seed, on_saved)
     return LocalServer(
         host.page, {"/scene": host.scene, "/advance": host.advance, "/next": host.next}, port, host.leave
     )
+
+
+def _viewer_of(game: Game) -> Any:
+    return resolve(game.viewer or TurnSession)
 
 
 class _Host(abc.ABC):
@@ -75,32 +74,32 @@ class _Host(abc.ABC):
 
     def __init__(self) -> None:
         self._played, self._news = 0, Reply()
-        self._sitting = self._begin()
-        self.page = self._sitting.page
+        self._session = self._begin()
+        self.page = self._session.page
 
     @abc.abstractmethod
-    def _begin(self) -> Sitting: ...
+    def _begin(self) -> PlaySession: ...
 
     def _keep(self, result: Result) -> Reply:
         return {}
 
     def scene(self, _: bytes) -> Reply:
-        return self._sitting.scene()
+        return self._session.scene()
 
     def advance(self, body: bytes) -> Reply:
-        reply = self._sitting.advance(Request.model_validate_json(body))
-        if self._sitting.result and not self._news:
-            self._news = self._keep(self._sitting.result)
+        reply = self._session.advance(self._session.request_type.model_validate_json(body))
+        if self._session.result and not self._news:
+            self._news = self._keep(self._session.result)
         return reply | self._news
 
     def next(self, body: bytes) -> Reply:
         self.leave()
         self._played, self._news = self._played + 1, {}
-        self._sitting = self._begin()
-        return self._sitting.scene()
+        self._session = self._begin()
+        return self._session.scene()
 
     def leave(self) -> None:
-        if not self._news and (result := self._sitting.result or self._sitting.so_far()):
+        if not self._news and (result := self._session.result or self._session.so_far()):
             self._news = self._keep(result)
 
 
@@ -110,17 +109,20 @@ class _RecordingHost(_Host):
         check_count("game's number", number, 1, len(self._recording.games))
         super().__init__()
 
-    def _begin(self) -> Sitting:
-        kind = RecordedMobaSitting if self._recording.game.startswith("moba:") else RecordedSitting
+    def _begin(self) -> PlaySession:
         try:
-            return kind(self._recording, (self._first + self._played) % len(self._recording.games))
+            if not ((plugin := plugin_for(self._recording.game)) and plugin.replay_viewer):
+                raise SparringError(f"there is no viewer for recordings of {self._recording.game}")
+            return resolve(plugin.replay_viewer)(
+                self._recording, (self._first + self._played) % len(self._recording.games)
+            )
         except SparringError as error:
             raise SparringError(f"Cannot show {self._path}: {error}.") from error
 
     def scene(self, _: bytes) -> Reply:
         """A page that was reloaded has lost its frames."""
-        self._sitting = self._begin()
-        return self._sitting.scene()
+        self._session = self._begin()
+        return self._session.scene()
 
 
 class _LiveHost(_Host):
@@ -135,16 +137,10 @@ class _LiveHost(_Host):
         self._folder = check_writable(folder)
         super().__init__()
 
-    def _begin(self) -> Sitting:
+    def _begin(self) -> PlaySession:
         first, opponent = (player.drawn(1, self._random)[0] for player in (self._first, self._opponent))
-        fixture = Fixture(first, opponent, self._played % 2, int(self._random.integers(1 << 62)))
-        if isinstance(self._game, MicroRTS):
-            return RealTimeSitting(self._game, fixture, self._is_watched, self._random)
-        if isinstance(self._game, Chess):
-            return ChessSitting(self._game, fixture, self._random)
-        if isinstance(self._game, Moba):
-            return MobaSitting(self._game, fixture, self._random)
-        return TurnSitting(self._game, fixture, self._random)
+        pairing = Pairing(first, opponent, self._played % 2, int(self._random.integers(1 << 62)))
+        return _viewer_of(self._game)(self._game, pairing, self._is_watched, self._random)
 
     def _keep(self, result: Result) -> Reply:
         (path,) = save_recordings(self._game, [result], self._folder)

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Any
 
 from sparring.core.protocol import Game
-from sparring.runs.blueprint import design
 from sparring.runs.costs import Cost, cost_of
+from sparring.runs.network_design import design
 from sparring.runs.recipe import Recipe
 from sparring.runtime.placement import WORKER_BYTES, Placement, check_memory, cores_for, place
 

@@ -13,8 +13,8 @@ from sparring.core.limited import under_limits
 from sparring.core.outputs import check_empty, filling
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
+from sparring.core.user_code import need_extra
 from sparring.games.registry import load_game
-from sparring.runs.grafts import Graft, old_places, save_marks
 from sparring.runs.recipe_files import resolve_recipe
 from sparring.runs.run_folder import RunFolder
 
@@ -34,6 +34,9 @@ def surgery(
 
     `game` is needed if its name has changed too. `added` gives the new numbers' places, if play cannot show them.
     """
+    need_extra("torch", "train")
+    from sparring.runs.input_widening import InputWidening, old_places, save_marks
+
     source = RunFolder(Path(run).expanduser())
     source.read_league()
     target = RunFolder(check_empty(out))
@@ -49,13 +52,13 @@ def surgery(
             sizes = f"{spec.observation_size} numbers, and {source.path} saw {shape.observation_size}"
             raise SparringError(f"There is nothing to add: an observation of {spec.name} has {sizes}.")
         resolve_recipe(spec, [state.recipe.model_dump()])  # The events that it rewards must still be there.
-        graft = Graft(loaded, shape, old_places(loaded, source.path, added))
-        tensors = {name: graft.state(own) for name, own in source.load_tensors(state).items()}
+        widening = InputWidening(loaded, shape, old_places(loaded, source.path, added))
+        tensors = {name: widening.state(own) for name, own in source.load_tensors(state).items()}
         folders = sorted(path.parent for path in source.agent_folder("").glob(f"*/{CARD_FILE}"))
         for folder in folders:
             card = read_card(folder)
             with weights_in(folder) as weights:
-                agent = graft.agent(weights, card.temperature)
+                agent = widening.agent(weights, card.temperature)
             save_agent(agent, loaded, target.agent_folder(folder.name), is_free=card.limits is None)
         if source.tensorboard.exists():
             shutil.copytree(source.tensorboard, target.tensorboard)
@@ -63,5 +66,5 @@ def surgery(
         save_marks(loaded, target.path)
         target.save(state, tensors)
     trust(spec.name)
-    new = np.setdiff1d(np.arange(spec.observation_size), graft.places)
+    new = np.setdiff1d(np.arange(spec.observation_size), widening.places)
     return SurgeryReport(spec.name, str(target.path), new.tolist(), len(folders))

@@ -15,8 +15,8 @@ from sparring.league.payoffs import EXACT_GAMES, Payoffs, Record
 from sparring.measure.exploitability import expected_winnings, plan_of
 from sparring.measure.scores import Score, summarise
 from sparring.measure.tally import Tally
-from sparring.play.contest import Fixture, OutOfTime, Result, paired_fixtures, play_contest
-from sparring.play.table import Player
+from sparring.play.contest import OutOfTime, Pairing, Result, alternating_pairings, play_contest
+from sparring.play.player import Player
 from sparring.play.tabulation import tabulate
 from sparring.runs.awake import awake_seconds
 from sparring.runtime.games import share_game
@@ -69,7 +69,7 @@ class _Wave(NamedTuple):
     seconds: float
 
 
-class Court:
+class TournamentWorker:
     """One worker's part of a tournament."""
 
     def __init__(self, peers: Peers, game: Game) -> None:
@@ -82,10 +82,10 @@ class Court:
         random, end = np.random.default_rng([wave.seed, rank]), time.monotonic() + wave.seconds
         # In order of pair, so that few networks are in play at once.
         numbers = np.sort(np.array(wave.legs, int) % len(wave.pairs))[rank::count]
-        fixtures = [
-            fixture
+        pairings = [
+            pairing
             for number, legs in zip(*np.unique(numbers, return_counts=True), strict=True)
-            for fixture in paired_fixtures(*self._placed(wave.pairs[number]), 2 * legs, random)
+            for pairing in alternating_pairings(*self._placed(wave.pairs[number]), 2 * legs, random)
         ]
 
         def on_step() -> None:
@@ -97,7 +97,7 @@ class Court:
         try:
             results, _ = play_contest(
                 self.game,
-                fixtures,
+                pairings,
                 random,
                 record=wave.record,
                 cutoff_seconds=wave.cutoff,
@@ -107,7 +107,7 @@ class Court:
         except OutOfTime:
             return [None]
         return [
-            (number, r.fixture.side, r.fixture.seed, r.payoff, r.seconds, r.cut_off, r.fingerprint, r.moves)
+            (number, r.pairing.side, r.pairing.seed, r.payoff, r.seconds, r.cut_off, r.fingerprint, r.moves)
             for number, r in zip(numbers.repeat(2).tolist(), results, strict=True)
         ]
 
@@ -121,26 +121,26 @@ class Court:
         return player_on(device, pair[0]), player_on(device, pair[1])
 
 
-def open_courts(games: Replicas[Game]) -> Replicas[Court]:
-    return games.group.replicate(Court, games)
+def tournament_workers(games: Replicas[Game]) -> Replicas[TournamentWorker]:
+    return games.group.replicate(TournamentWorker, games)
 
 
 @contextlib.contextmanager
-def courts_for(game: Game) -> Iterator[Replicas[Court]]:
+def start_tournament_workers(game: Game) -> Iterator[Replicas[TournamentWorker]]:
     """For a command that only measures. A game small enough to write down needs no more than this process."""
     with Group(place(Compute(device="cpu", threads=1 if game.tree(True) else None))) as group:
-        yield open_courts(share_game(group, game))
+        yield tournament_workers(share_game(group, game))
 
 
 class Tournament:
     def __init__(
         self,
-        courts: Replicas[Court],
+        workers: Replicas[TournamentWorker],
         random: np.random.Generator,
         cutoff: float | None = None,
         deadline: Deadline | None = None,
     ) -> None:
-        self.game, self._courts, self._random = courts.local.game, courts, random
+        self.game, self._workers, self._random = workers.local.game, workers, random
         self._cutoff, self._deadline = cutoff, deadline
         self._seconds_per_leg = deadline and deadline.seconds_per_game and 2 * deadline.seconds_per_game
 
@@ -159,8 +159,8 @@ class Tournament:
             if None in rows:
                 break
             for number, side, seed, payoff, length, cut_off, fingerprint, moves in rows:
-                fixture = Fixture(pairs[number][0], pairs[number][1], side, seed)
-                results[number].append(Result(fixture, payoff, length, cut_off, fingerprint, _UNCOUNTED, moves))
+                pairing = Pairing(pairs[number][0], pairs[number][1], side, seed)
+                results[number].append(Result(pairing, payoff, length, cut_off, fingerprint, _UNCOUNTED, moves))
             done, self._seconds_per_leg = done + size, (awake_seconds() - began) / size
         return results
 
@@ -170,14 +170,14 @@ class Tournament:
         if (left := self._deadline.seconds_left) <= 0:
             return 0
         if not self._seconds_per_leg:
-            return min(legs, _FIRST_LEGS * self._courts.group.count)
-        return min(legs, max(self._courts.group.count, int(_CAUTION * left / self._seconds_per_leg)))
+            return min(legs, _FIRST_LEGS * self._workers.group.count)
+        return min(legs, max(self._workers.group.count, int(_CAUTION * left / self._seconds_per_leg)))
 
     def _play_wave(self, wave: _Wave) -> list[Any]:
-        self._courts.local.on_tick = self._deadline.on_tick if self._deadline else None
-        if not all(player.travels for pair in wave.pairs for player in pair):
-            return self._courts.local.play(wave, alone=True)
-        return self._courts.call(Court.play, wave, merge=lambda parts: list(itertools.chain(*parts)))
+        self._workers.local.on_tick = self._deadline.on_tick if self._deadline else None
+        if not all(player.can_be_sent for pair in wave.pairs for player in pair):
+            return self._workers.local.play(wave, alone=True)
+        return self._workers.call(TournamentWorker.play, wave, merge=lambda parts: list(itertools.chain(*parts)))
 
     def score(self, player: Player, opponent: Player, games: int) -> Score | None:
         (results,) = self.play([(player, opponent)], games)
@@ -192,7 +192,7 @@ class Tournament:
         def lacking(pair: Pair) -> int:
             return 2 * -(-(games - int(results.record(pair[0].name, pair[1].name).games)) // 2)
 
-        room = (_SLOW_GAMES_AT_ONCE if self.game.spec.decision_cost else _GAMES_AT_ONCE) * self._courts.group.count
+        room = (_SLOW_GAMES_AT_ONCE if self.game.spec.decision_cost else _GAMES_AT_ONCE) * self._workers.group.count
         for count, group in [(n, list(alike)) for n, alike in itertools.groupby(sorted(short, key=lacking), lacking)]:
             at_once = len(group) if self._deadline else max(1, room // count)
             for first, done in itertools.product(range(0, len(group), at_once), range(0, count, room)):

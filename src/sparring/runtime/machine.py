@@ -1,7 +1,7 @@
 """The workers of one machine. The first is this process, and leads the others."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from sparring.runtime.processes import Child
 from sparring.runtime.shared_memory import SharedMemory, new_block
 from sparring.runtime.worker import Command, NodeLost, Worker
 
-if TYPE_CHECKING:
-    from sparring.runtime.cluster.network import Network
 
 
 class WorkerDied(SparringError):
@@ -24,7 +22,7 @@ class Machine(Worker):
     def __init__(self, devices: Sequence[str], cores: int = 1) -> None:
         """There is a worker for each device, with this many cores each."""
         self.size = len(devices)
-        self.network: Network | None = None
+        self.network: Any = None  # To other machines: see `cluster.interconnect`.
         self._block = new_block(self.size) if self.size > 1 else None
         memory = SharedMemory(self._block, 0, self.size, self._check) if self._block else None
         super().__init__(memory, 0, self.size, devices[0], cores)
@@ -55,7 +53,7 @@ class Machine(Worker):
         answer = function(self, *arguments)
         return merge([answer, *map(unpack, self._memory.gather(None))]) if merge else answer
 
-    def join(self, network: "Network | None", first_rank: int = 0, count: int | None = None) -> None:
+    def join(self, network: Any, first_rank: int = 0, count: int | None = None) -> None:
         self.network = network
         self.run(Command(Worker.renumber, (first_rank, count or self.size)))
 

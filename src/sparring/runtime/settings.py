@@ -8,7 +8,11 @@ from sparring.core.settings import Settings
 
 
 class Compute(Settings):
-    threads: Annotated[int, Field(ge=1, le=256)] | None = None  # The cores to use, with a worker on each.
+    # The cores to use on each machine, with a worker process on each. By default, all the usable ones.
+    threads: Annotated[int, Field(ge=1, le=256)] | None = None
+    # `cpu`, `cuda` or `mps`. `auto` takes a CUDA device for a large network.
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    # `float32` or `bfloat16`, for the dense hidden layers in training. `auto` takes bfloat16 where the hardware has it.
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    lag: Annotated[int, Field(ge=0, le=1)] = 0  # It has no effect, but stored runs and users' recipes have it.
+    # It has no effect, since experience is never out of date. Stored runs and users' recipes have it.
+    lag: Annotated[int, Field(ge=0, le=1)] = 0

@@ -10,14 +10,6 @@ from markupsafe import Markup
 
 from sparring.core.privacy import public_name
 
-PAGES = jinja2.Environment(
-    loader=jinja2.PackageLoader("sparring.web"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-PAGES.filters["public"] = public_name
 WIDTH = 9.0
 # Names stay text: they are neither drawn as outlines nor read as mathematics.
 STYLE: Any = {
@@ -29,6 +21,16 @@ STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+
+
+def templates_of(package: str) -> jinja2.Environment:
+    """Those in a package's `templates` folder, and the shared ones."""
+    loader = jinja2.ChoiceLoader([jinja2.PackageLoader(package), jinja2.PackageLoader("sparring.web")])
+    pages = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    pages.filters["public"] = public_name
+    return pages
 
 
 def as_svg(figure: Any) -> Markup:

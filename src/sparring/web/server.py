@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import resources
+from pathlib import Path
 from typing import Any, Self
 from urllib.parse import parse_qs
 
@@ -21,11 +21,13 @@ from sparring.core.errors import SparringError
 from sparring.core.files import first_problem
 
 Handler = Callable[[bytes], dict[str, Any]]
+STATIC = Path(__file__).with_name("static")
 _LOOPBACK = "127.0.0.1"
 _MOST_BYTES = 1 << 20
-_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' data:; "
+    "frame-ancestors 'none'"
 )
 
 
@@ -35,10 +37,10 @@ class LocalServer(ThreadingHTTPServer):
     # So that a port can be used again at once. Windows allows that anyway, and there this would let others share it.
     allow_reuse_address, allow_reuse_port = os.name != "nt", False
 
-    def __init__(self, page: str, handlers: Mapping[str, Handler], port: int, on_close: Callable[[], None]) -> None:
-        files = resources.files("sparring.web").joinpath("static").iterdir()
-        self.files = {f"/{file.name}": (file.read_bytes(), _TYPES[file.name.rpartition(".")[2]]) for file in files}
-        self.page = self.files[f"/{page}"]
+    def __init__(self, page: Path, handlers: Mapping[str, Handler], port: int, on_close: Callable[[], None]) -> None:
+        files = (file for folder in (STATIC, page.parent) for file in folder.iterdir() if file.suffix in _TYPES)
+        self.files = {f"/{file.name}": (file.read_bytes(), _TYPES[file.suffix]) for file in files}
+        self.page = self.files[f"/{page.name}"]
         self.handlers, self.lock, self._on_close = handlers, threading.Lock(), on_close
         try:
             super().__init__((_LOOPBACK, port), _Request)

@@ -1,7 +1,7 @@
 import pytest
 
 import sparring
-from benchmarks import parity
+from benchmarks.games.microrts import parity
 from sparring.core.errors import SparringError
 from sparring.core.recording import find_recordings, read_recording
 from sparring.games.microrts.java import runtime

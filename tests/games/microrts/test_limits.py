@@ -13,8 +13,8 @@ from sparring.games.microrts.game import MicroRTS
 from sparring.games.microrts.matches import NativeMatches
 from sparring.games.microrts.snapshot import snapshot
 from sparring.games.registry import load_game
-from sparring.play.contest import paired_fixtures, play_contest
-from sparring.play.table import Player
+from sparring.play.contest import alternating_pairings, play_contest
+from sparring.play.player import Player
 from sparring.runs.recordings import save_recordings
 from tests.helpers import board, picture
 
@@ -67,13 +67,13 @@ def test_no_window_is_exceeded_and_the_audit_agrees(tmp_path, seed):
     caps = (OrderCap(seconds=short / 10, most=2), OrderCap(seconds=long / 10, most=int(random.integers(5, 9))))
     limits = Limits(orders=caps, camera=Camera(width=4 + seed, height=5), click_error=seed % 2, reaction_seconds=0.2)
     game = load_game(f"microrts:16x16(max_cycles=600,fog={seed % 3 == 0})").under(limits)
-    fixtures = paired_fixtures(Player("bound", RandomPolicy(), limits=limits), Player("worker_rush"), 4, random)
+    fixtures = alternating_pairings(Player("bound", RandomPolicy(), limits=limits), Player("worker_rush"), 4, random)
     results = play_contest(game, fixtures, random, record=True).results
     for cycles, cap in zip((short, long), caps, strict=True):
         busiest = 0
         for result in results:
             cycle, (_, seat, _, source, *_) = result.moves[:, 0].cumsum(), result.moves.T
-            given = cycle[(seat == result.fixture.side) & (source == state.PLAYER)]
+            given = cycle[(seat == result.pairing.side) & (source == state.PLAYER)]
             assert len(given) == result.counts[0, state.ORDER_GIVEN]
             busiest = max(busiest, *(((given >= at) & (given < at + cycles)).sum() for at in given))
         assert busiest == cap.most
@@ -137,7 +137,7 @@ def test_a_building_is_remembered_until_its_place_is_seen_empty():
     east, west = FIRST_MOVE + 1, FIRST_MOVE + 3
 
     def known(matches):
-        view = snapshot(matches.minds.picture, 0)
+        view = snapshot(matches.limit_state.picture, 0)
         return [(unit.type, unit.x) for unit in view.units if unit.owner == 1]
 
     rules = board("...L.k...b", fog=True)

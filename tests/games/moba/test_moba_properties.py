@@ -24,9 +24,9 @@ def begun(size, seeds, players=(None, None)):
     return matches, matches.step(np.zeros(0))
 
 
-def eager(mask, luck):
+def eager(mask, rng):
     """Random play that leaves its fountain and fights."""
-    return (luck ** np.where(np.arange(choices.ACTIONS) >= choices.GO_TO_LANE, 0.1, 1) * mask).argmax(1)
+    return (rng ** np.where(np.arange(choices.ACTIONS) >= choices.GO_TO_LANE, 0.1, 1) * mask).argmax(1)
 
 
 @pytest.mark.parametrize("size", SIZES)
@@ -50,11 +50,11 @@ def test_gold_is_conserved(size):
 
 @pytest.mark.parametrize("size", SIZES)
 def test_mirrored_sides_play_alike(size):
-    """The second match has the first's luck and choices, with the sides swapped."""
+    """The second match has the first's rng and choices, with the sides swapped."""
     matches, team, random = Moba(size).matches(2, Options()), t.SIZES[size].heroes, np.random.default_rng(1)
-    for place, luck in enumerate([(5, 6), (6, 5)]):
+    for place, rng in enumerate([(5, 6), (6, 5)]):
         matches.start(place, 0, (None, None))
-        reset(matches.arena, place, np.arange(5)[::-1].copy(), np.array(luck, np.uint64))
+        reset(matches.arena, place, np.arange(5)[::-1].copy(), np.array(rng, np.uint64))
     step = matches.step(np.zeros(0))
     while not len(step.ended):
         seat = (step.seat + team * step.match) % (2 * team)

@@ -9,7 +9,7 @@ from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
 from sparring.core.random_play import random_steps
 from sparring.core.recording import read_recording
-from sparring.core.tree import TreeMatches
+from sparring.games.openspiel.tree_matches import TreeMatches
 from sparring.games.openspiel.turn_matches import TurnMatches
 from sparring.games.registry import load_game
 

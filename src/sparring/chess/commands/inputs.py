@@ -7,9 +7,9 @@ from typing import Any
 
 from sparring.agents.files import CARD_FILE, Card, read_card_as
 from sparring.agents.storage import load_agent
+from sparring.chess.game import Chess
 from sparring.chess.model.agent import ChessAgent
 from sparring.chess.model.model import SHIPPED, HumanModel
-from sparring.chess.rules.game import Chess
 from sparring.chess.rules.pgn import Reader
 from sparring.chess.rules.views import GAME_INTERFACE
 from sparring.core.errors import SparringError

@@ -16,7 +16,7 @@ import numpy as np
 from sparring.chess.commands.inputs import load_model, reading_report
 from sparring.chess.engines import stockfish
 from sparring.chess.model.model import HumanModel
-from sparring.chess.review.crowd import Group, read_groups
+from sparring.chess.review.crowd import RatingGroup, read_groups
 from sparring.chess.review.judge import Judge
 from sparring.chess.review.lessons import Row, Studied, lessons, study, summary
 from sparring.chess.review.mistakes import evidence_for, mistakes_in
@@ -28,7 +28,7 @@ from sparring.chess.training.progress import Progress
 from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths, seeded
 from sparring.core.errors import SparringError
-from sparring.core.outputs import Outputs, is_same_file
+from sparring.core.outputs import OutputFiles, is_same_file
 from sparring.runtime.threads import Threads
 from sparring.web.page_files import page_kind, sealed
 
@@ -86,7 +86,7 @@ def chess_review(
     replaces output files that a review did not write.
     """
     paths, filters, human = _games_in(as_paths(pgn), study), Filters.parse(since, speed), load_model(model)
-    outputs = Outputs(paths, force=force)
+    outputs = OutputFiles(paths, force=force)
     page, chapters = outputs.file(html or None, _PAGE), outputs.file(study or None, STUDY)
     if not all(value is None or 100 <= value <= 4000 for value in (rating, target)) or (last is not None and last < 1):
         raise SparringError("A rating must be from 100 to 4000, and --last at least 1.")
@@ -104,7 +104,7 @@ def chess_review(
         if names:
             games, sides, name, reader, duplicates = read_export(paths, names, filters, on_games)
             latest = np.arange(len(games))[-(last or len(games)) :]
-            groups = [Group(games.take(latest), sides[latest])]
+            groups = [RatingGroup(games.take(latest), sides[latest])]
             if not len(plies := groups[0].games.plies_of(groups[0].sides)):
                 raise SparringError(f"{name} makes no move in these games.")
             on_progress(Progress("estimating the rating"))
@@ -171,7 +171,7 @@ def _stopped(judge: Judge | None) -> stopping.Stopped:
     return stopping.Stopped(f"{kept} No report was written.")
 
 
-def _rating_of(group: Group, estimate: float) -> tuple[float, str]:
+def _rating_of(group: RatingGroup, estimate: float) -> tuple[float, str]:
     """Other sites' ratings, and FIDE's, are on other scales."""
     headers = group.games.headers
     stated = headers["ratings"][group.sides & headers["is_lichess"][:, None]]
@@ -194,7 +194,7 @@ def _within(model: HumanModel, rating: float, target: float | None, notes: list[
 
 
 def _studied(
-    group: Group,
+    group: RatingGroup,
     model: HumanModel,
     ratings: tuple[float, float],
     judge: Judge | None,

@@ -25,7 +25,7 @@ from sparring.chess.training.progress import Progress
 from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths, seeded
 from sparring.core.errors import SparringError
-from sparring.core.outputs import Outputs
+from sparring.core.outputs import OutputFiles
 from sparring.runtime.threads import Threads
 from sparring.web.page_files import page_kind, sealed
 
@@ -95,7 +95,7 @@ def chess_score(
     if per_bin is not None and per_bin < 1:
         raise SparringError("--per-bin must be at least 1.")
     files, random, scored = find_pgn_files(as_paths(pgn)), seeded(seed), list[Figures]()
-    page = Outputs(files, force=force).file(html, _PAGE)
+    page = OutputFiles(files, force=force).file(html, _PAGE)
     with stopping.on_stop(lambda: _stopped(scored)), contextlib.ExitStack() as stack:
         field = [open_model(as_paths(model or []), load_model)] if model or engine is None else []
         field += [] if engine is None else open_engine(engine, depths, stack)

@@ -20,19 +20,17 @@ from sparring.chess.training import personal
 from sparring.chess.training.progress import Progress
 from sparring.chess.training.selection import read_curriculum
 from sparring.chess.training.settings import HumanRecipe
-from sparring.chess.training.trainer import HumanRun, carry_on, run_folder
 from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths
 from sparring.core.errors import SparringError
-from sparring.models.devices import memory_blamed_on, torch_restored
-from sparring.runs.recipe_files import flatten, resolve, user_layers
+from sparring.core.user_code import need_extra
+from sparring.runs.recipe_files import NEW_RUN, check_unchanged, resolve, user_layers
 from sparring.runtime.group import Group, as_given
 from sparring.runtime.placement import check_memory, place
 
 _MAY_CHANGE_ON_RESUME = ("budget.", "compute.", "learning.epochs")
 _FEWEST_POSITIONS = 128  # In a worker's part of a batch.
 _SIZES = "learning.batch, or the widths under network"
-_ADVICE = "Choose another --out for a new run."
 
 
 @dataclass(frozen=True)
@@ -74,6 +72,10 @@ def chess_train(
 
     With a `player`, one name or several, it adapts `model`, by default the shipped one, to that person.
     """
+    need_extra("torch", "train")
+    from sparring.chess.training.trainer import HumanRun, continue_run, run_folder
+    from sparring.models.devices import memory_blamed_on, torch_restored
+
     names = [player] if isinstance(player, str) else list(player or [])
     if model is not None and not names:
         raise SparringError("--model is the model to adapt to a --player.")
@@ -82,11 +84,10 @@ def chess_train(
     folder = run_folder(Path(out).expanduser())
     there = folder.read_if_started()
     stored = there if there and there.steps else None  # A run that never took a step has nothing to lose.
-    before = flatten(stored.recipe.model_dump()) if stored else {}
-    recipe = resolve(HumanRecipe, [before or defaults, *user_layers(None, minutes, seed, settings)])
-    for key, value in flatten(recipe.model_dump()).items():
-        if value != before.get(key, value) and not key.startswith(_MAY_CHANGE_ON_RESUME):
-            raise SparringError(f"{folder.path} was started with {key} = {before[key]}, not {value}. {_ADVICE}")
+    recipe = resolve(
+        HumanRecipe, [stored.recipe.model_dump() if stored else defaults, *user_layers(None, minutes, seed, settings)]
+    )
+    check_unchanged(stored.recipe if stored else recipe, recipe, _MAY_CHANGE_ON_RESUME, folder.path)
     _check_fits(recipe)
     placement = place(recipe.compute)
     if not recipe.compute.threads:
@@ -98,7 +99,7 @@ def chess_train(
     adapting, origin = None, ""
     if base:
         if recipe.network != base.card.architecture:
-            raise SparringError(f"A personal model has the network of the one that it adapts. {_ADVICE}")
+            raise SparringError(f"A personal model has the network of the one that it adapts. {NEW_RUN}")
         export = read_export(as_paths(pgn), names, Filters(), on_games)
         curriculum = personal.curriculum_of(export, recipe.games.held_out_games, np.random.default_rng(recipe.seed))
         if not len(curriculum.games.plies_of(curriculum.taught)):
@@ -109,30 +110,22 @@ def chess_train(
         curriculum, reader = read_curriculum(as_paths(pgn), recipe.games, recipe.seed, on_games)
     state = HumanRun(recipe=recipe, games=curriculum.fingerprint() + origin)
     if stored and stored.games != state.games:
-        raise SparringError(f"{folder.path} was started on other games. {_ADVICE}")
-    state, read = stored.model_copy(update={"recipe": recipe}, deep=True) if stored else state, reading_report(reader)
-
-    def stopped() -> stopping.Stopped:
-        kept = f"The run is saved in {folder.path}, after {state.steps:,} positions."
-        return stopping.Stopped(
-            f"{kept} Run the same command again to resume." if state.steps else stopping.NOTHING_KEPT
-        )
+        raise SparringError(f"{folder.path} was started on other games. {NEW_RUN}")
+    state, read = (
+        stored.model_copy(update={"recipe": recipe, "version": state.version}, deep=True) if stored else state,
+        reading_report(reader),
+    )
 
     with (
-        stopping.on_stop(stopped),
+        stopping.on_stop(lambda: folder.stopped("positions")),
         memory_blamed_on(_SIZES),
         torch_restored(),
         Group(placement) as group,
-        folder.locked(),
+        folder.training(state, there, resumes=bool(stored)),
     ):
-        if folder.read_if_started() != there:
-            raise SparringError(f"Another process has just changed {folder.path}. Run the command again.")
-        if not stored:
-            folder.clear()
-        folder.save(state)
         on_progress(Progress("preparing"))
         shared = group.replicate(as_given, curriculum.games)
-        human, plies = carry_on(folder, state, curriculum, shared, on_progress, adapting)
+        human, plies = continue_run(folder, state, curriculum, shared, on_progress, adapting)
         games = curriculum.games
         plies = plies[games.locate(plies)[1] >= OPENING_PLIES if base else is_considered(games, *games.locate(plies))]
         guesses, before_adapting = (

@@ -69,7 +69,7 @@ class ChessAgent(Agent):
         found = self.model.predict(positions, conditions_for(self.architecture, len(rows)))
         so_far, first, last = np.exp(found.log_chances).cumsum(), positions.starts[:-1], positions.starts[1:] - 1
         before = np.append(0, so_far)[first]
-        drawn = np.searchsorted(so_far, before + turn.luck[rows, 0] * (so_far[last] - before), "right").clip(
+        drawn = np.searchsorted(so_far, before + turn.uniform[rows, 0] * (so_far[last] - before), "right").clip(
             first, last
         )
         out.action[rows, 0], out.log_probability[rows, 0] = drawn - first, found.log_chances[drawn]

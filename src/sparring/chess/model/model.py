@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from sparring.agents.files import CARD_FILE, CHAMPIONS, Card, read_card_as, weights_in, write_agent
+from sparring.agents.files import CARD_FILE, Card, read_card_as, weights_in, write_agent
 from sparring.chess.model.book import Book
 from sparring.chess.model.conditions import BASE, RATING, conditions_at
 from sparring.chess.model.network import BLUNDERS, OUTCOME, PLAYED, STANDING, HumanNetwork, Shape
@@ -19,7 +19,7 @@ from sparring.chess.rules.positions import Positions, positions_at
 from sparring.core.errors import SparringError
 from sparring.core.settings import Positive, Settings, Share
 
-SHIPPED = CHAMPIONS / "chess"
+SHIPPED = Path(__file__).parents[1] / "champions" / "human"
 
 
 class BlunderScale(Settings):

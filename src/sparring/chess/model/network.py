@@ -1,4 +1,4 @@
-"""The network. It glances at every legal move, and then weighs the few that people might play against each other."""
+"""The network. A cheap first pass scores every legal move. A second compares the few that people might play."""
 
 from collections.abc import Mapping
 from typing import Annotated, NamedTuple
@@ -21,12 +21,18 @@ _CHOOSIER = 2.4
 
 
 class Shape(Settings):
+    # The width of a position's embedding.
     position: Width = 192
+    # The width of the first pass, which scores every legal move.
     move: Width = 48
+    # The width of a candidate move's embedding.
     candidate: Width = 128
+    # The width inside each block.
     hidden: Width = 128
+    # The blocks that compare candidates with each other.
     blocks: Annotated[int, Field(ge=1, le=32)] = 3
-    least_chance: Annotated[float, Field(ge=0.002, le=0.2)] = 0.005  # At a glance, for a move to be a candidate.
+    # In training, a move is a candidate if the first pass gives it this probability. Predicting asks 2.4 times as much.
+    least_chance: Annotated[float, Field(ge=0.002, le=0.2)] = 0.005
 
     def tables(self) -> dict[str, tuple[int, int]]:
         return {

@@ -1,4 +1,4 @@
-"""Which moves get a closer look, from their chances at a glance."""
+"""Choose the candidate moves, from the first pass's probabilities."""
 
 from typing import NamedTuple
 

@@ -8,7 +8,7 @@ import chess.pgn
 import chess.svg
 from markupsafe import Markup
 
-from sparring.web.pages import PAGES
+from sparring.web.pages import templates_of
 
 _PLAYED, _BETTER = "#d55e00cc", "#0072b2cc"
 _BOARD = {"square light": "#eeeeea", "square dark": "#aab4ba", "margin": "#555555"}
@@ -31,4 +31,6 @@ def _link(position: dict[str, Any]) -> str | None:
 
 
 def render_review(review: dict[str, Any]) -> str:
-    return PAGES.get_template("chess_review.html").render(review=review, board=_board, link=_link)
+    return (
+        templates_of("sparring.chess.pages").get_template("review.html").render(review=review, board=_board, link=_link)
+    )

@@ -3,7 +3,7 @@
 import matplotlib
 
 from sparring.chess.pages import score_plots as chess_plots
-from sparring.web.pages import PAGES, STYLE, as_svg
+from sparring.web.pages import STYLE, as_svg, templates_of
 
 
 def render_score(score: chess_plots.Row) -> str:
@@ -15,4 +15,8 @@ def render_score(score: chess_plots.Row) -> str:
             figures["quality"] = as_svg(chess_plots.by_quality(field))
         if score["blunders"]:
             figures["calibration"] = as_svg(chess_plots.calibration(score["blunders"]))
-    return PAGES.get_template("chess_score.html").render(score=score, field=field, figures=figures)
+    return (
+        templates_of("sparring.chess.pages")
+        .get_template("score.html")
+        .render(score=score, field=field, figures=figures)
+    )

@@ -18,7 +18,7 @@ import numpy as np
 from sparring.chess.line import Line
 from sparring.chess.material import greedy_value, lead_of
 from sparring.chess.partner.thinking import Clock, thinking_seconds
-from sparring.chess.partner.uci_options import Options
+from sparring.chess.partner.uci_options import UciOptions
 from sparring.core.errors import SparringError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def _info(search: _Search, rank: int, line: Line, shows_wdl: bool) -> str:
 class UciEngine:
     def __init__(self, load: Callable[[str], "Analyst"], say: Callable[[str], None], defaults: dict[str, Any]) -> None:
         """`load` opens the model that the option `Model` names. `say` writes one line, from any thread."""
-        self._load, self._say, self._options = load, say, Options(defaults)
+        self._load, self._say, self._options = load, say, UciOptions(defaults)
         self._board, self._games, self._is_rating_set = chess.Board(), 0, "UCI_Elo" in defaults
         self._search: tuple[_Search, threading.Thread] | None = None
         self._begin_loading()

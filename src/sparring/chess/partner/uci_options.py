@@ -45,7 +45,7 @@ _OPTIONS = {
 }
 
 
-class Options(dict[str, Any]):
+class UciOptions(dict[str, Any]):
     def __init__(self, defaults: dict[str, Any]) -> None:
         self._options = {name: o._replace(default=defaults.get(name, o.default)) for name, o in _OPTIONS.items()}
         super().__init__({name: option.default for name, option in self._options.items()})

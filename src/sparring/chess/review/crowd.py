@@ -17,7 +17,7 @@ _SAMPLED_FOR_EACH = 25  # About 6% of Lichess's games have evaluations.
 _FEWEST_GAMES, _GAMES_OF_ONE_PLAYER = 20, 10
 
 
-class Group(NamedTuple):
+class RatingGroup(NamedTuple):
     games: Games
     sides: np.ndarray
 
@@ -29,7 +29,7 @@ def read_groups(
     most: int,
     random: np.random.Generator,
     on_games: Callable[[int], None],
-) -> tuple[list[Group], Reader]:
+) -> tuple[list[RatingGroup], Reader]:
     """Games that come with evaluations are preferred, if both groups have enough."""
     width = min(_WIDTH, abs(ratings[1] - ratings[0]) / 2)
 
@@ -54,7 +54,7 @@ def read_groups(
             f"Only {len(chosen[0])} of the {reader.games:,} games have a player rated about {ratings[0]:g}. "
             "Give another --rating, or a --player."
         )
-    return [Group(games.take(rows), side[rows]) for rows, side in zip(chosen, sides, strict=True)], reader
+    return [RatingGroup(games.take(rows), side[rows]) for rows, side in zip(chosen, sides, strict=True)], reader
 
 
 def _capped(games: Games, seats: np.ndarray) -> np.ndarray:

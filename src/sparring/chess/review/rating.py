@@ -12,7 +12,7 @@ from sparring.measure.scores import Z_95
 GRID = np.array([850, 1250, 1650, 2050, 2600])
 _MOST_MOVES = 2000  # The latest. Beyond this, style is a larger error than chance.
 _MOST_EVIDENCE, _OPENING_PLIES = 0.2, 32
-# Fitted by benchmarks/chess_rating.py.
+# Fitted by benchmarks/chess/rating.py.
 _WEIGHTS = np.array([1838.0, -1085, 2530, 386, 2018])
 _USUAL, _SPREAD = 1680.0, 385.0
 _BY_STYLE, _BY_A_MOVE = 142.0, 2182.0

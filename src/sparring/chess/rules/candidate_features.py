@@ -4,6 +4,18 @@ import numpy as np
 from numba import boolean, int64
 
 from sparring.chess.rules import move_features
+from sparring.chess.rules.attack_map import (
+    DANGERS,
+    GAINS,
+    NOBODY,
+    THEM,
+    TRADABLE,
+    US,
+    gain_class,
+    map_attacks,
+    pawn_standing,
+    pin_on,
+)
 from sparring.chess.rules.bags import Vocabulary, note
 from sparring.chess.rules.bits import (
     BISHOP,
@@ -33,21 +45,9 @@ from sparring.chess.rules.board import (
     victim_of,
     without_en_passant,
 )
-from sparring.chess.rules.insight import AGES, flip_move
 from sparring.chess.rules.moves import EVERYWHERE, legal_moves
+from sparring.chess.rules.position_context import AGES, flip_move
 from sparring.chess.rules.positions import Positions, board_before
-from sparring.chess.rules.survey import (
-    DANGERS,
-    GAINS,
-    NOBODY,
-    THEM,
-    TRADABLE,
-    US,
-    gain_class,
-    pawn_standing,
-    pin_on,
-    survey,
-)
 from sparring.chess.rules.tactics import search, worth_attacking
 from sparring.core.jit import inlined, internal
 
@@ -145,7 +145,7 @@ def _behind(seen: np.void, occupied: int, slider: int, square: int) -> int:
 
 @internal
 def _note_lines(
-    board: Board, after: Board, move: int, now: np.void, then: np.void, insight: np.void, rows: np.ndarray
+    board: Board, after: Board, move: int, now: np.void, then: np.void, context: np.void, rows: np.ndarray
 ) -> None:
     """What the piece bears on, and what bears on it."""
     origin, to = squares_of(move)
@@ -159,8 +159,8 @@ def _note_lines(
         note(rows, _HITS, (piece, code, then["danger"][square], has(had, square)))
         if has(after.them, square):
             note(rows, _HITS_PLACE, (piece, square))
-        if insight["age"][square] < 3:
-            note(rows, _HITS_AGE, (has(after.them, square), insight["age"][square]))
+        if context["age"][square] < 3:
+            note(rows, _HITS_AGE, (has(after.them, square), context["age"][square]))
         if KNIGHT < piece < KING and _behind(then, occupied, to, square) != NOBODY:
             note(rows, _THROUGH, (piece - BISHOP, code, _behind(then, occupied, to, square)))
     left = had & ~hit & was_occupied & ~bit(to)
@@ -193,7 +193,7 @@ def _note_lines(
 
 
 @internal
-def _note_searches(board: Board, after: Board, to: int, insight: np.void, stack: np.ndarray, rows: np.ndarray) -> None:
+def _note_searches(board: Board, after: Board, to: int, context: np.void, stack: np.ndarray, rows: np.ndarray) -> None:
     """What the move wins or loses by force, and what it threatens."""
     replying, stake, threatened, value = turned(after), balance(board), False, 0
     is_check = checkers(replying) != 0
@@ -201,21 +201,21 @@ def _note_searches(board: Board, after: Board, to: int, insight: np.void, stack:
         value, reply = search(replying, threats, boolean(False), stack)
         result = -value - stake
         note(rows, _RESULT, (threats, gain_class(result)))
-        note(rows, _REGRET, (threats, gain_class(max(result - max(insight["gains"][threats], 0), -150))))
-        note(rows, _RELIEF, (threats, gain_class(min(result + insight["threats"][threats], 150)), result < 0))
+        note(rows, _REGRET, (threats, gain_class(max(result - max(context["gains"][threats], 0), -150))))
+        note(rows, _RELIEF, (threats, gain_class(min(result + context["threats"][threats], 150)), result < 0))
         if reply:
             source, target = squares_of(reply)
             on = (target == to ^ 56) + 2 * (target != to ^ 56 and has(replying.them, target) == 0)
             note(rows, _REPLY, (threats, piece_on(replying, source), victim_of(replying, reply), on))
             if result < 0:
                 note(rows, _REPLY_WAY, (threats, distance(source, target), 1 + (target >> 3) - (source >> 3)))
-                is_old, is_fresh = flip_move(reply) == insight["feared"][threats], insight["age"][source ^ 56] == 0
+                is_old, is_fresh = flip_move(reply) == context["feared"][threats], context["age"][source ^ 56] == 0
                 note(rows, _REPLY_SEEN, (threats, is_old, is_fresh))
         if not is_check:
             again = without_en_passant(after)
             gain, follow_up = search(again, threats, boolean(False), stack)
             gain -= balance(after)
-            note(rows, _THREAT, (threats, gain_class(gain), gain > insight["gains"][threats]))
+            note(rows, _THREAT, (threats, gain_class(gain), gain > context["gains"][threats]))
             threatened |= gain > 0 and threats == 0
             if follow_up:
                 source = squares_of(follow_up)[0]
@@ -235,19 +235,19 @@ def describe_candidate(
     move: int,
     now: np.void,
     then: np.void,
-    insight: np.void,
+    context: np.void,
     stack: np.ndarray,
     rows: np.ndarray,
 ) -> None:
     """`then` is working memory."""
     board, (origin, to) = board_before(positions, index, 0), squares_of(move)
     after, repeats = moved(board, move), 0
-    survey(after, then)
+    map_attacks(after, then)
     for plies in range(3, min(positions.known[index], 12) + 1, 2):
         repeats += board_before(positions, index, plies) == after
     if repeats:
         note(rows, _REPEATS, (repeats,))
     _note_neighbours(after, piece_on(board, origin), move, then, rows)
     _note_changes(board, after, to, now, then, rows)
-    _note_lines(board, after, move, now, then, insight, rows)
-    _note_searches(board, after, to, insight, stack, rows)
+    _note_lines(board, after, move, now, then, context, rows)
+    _note_searches(board, after, to, context, stack, rows)

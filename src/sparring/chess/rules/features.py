@@ -6,13 +6,13 @@ import numpy as np
 from numba import int64
 
 from sparring.chess.rules import candidate_features, move_features, position_features
+from sparring.chess.rules.attack_map import ATTACK_MAP
 from sparring.chess.rules.bags import Bags, blank_bags, filled
 from sparring.chess.rules.candidate_features import describe_candidate
-from sparring.chess.rules.insight import INSIGHT, study
 from sparring.chess.rules.move_features import describe_move
+from sparring.chess.rules.position_context import CONTEXT, study
 from sparring.chess.rules.position_features import describe_position
 from sparring.chess.rules.positions import Positions, board_before
-from sparring.chess.rules.survey import SURVEY
 from sparring.chess.rules.tactics import new_stack
 from sparring.core.jit import compile_for, kernel
 from sparring.runtime.compiling import compiling_ahead
@@ -25,14 +25,14 @@ CANDIDATE_ROWS = candidate_features.vocabulary.rows
 
 @kernel
 def _describe_all(
-    positions: Positions, surveys: np.ndarray, insights: np.ndarray, stack: np.ndarray, wholes: Bags, moves: Bags
+    positions: Positions, attack_maps: np.ndarray, contexts: np.ndarray, stack: np.ndarray, wholes: Bags, moves: Bags
 ) -> None:
-    for index in range(len(insights)):
-        study(positions, index, surveys[index], insights[index], stack)
-        describe_position(positions, index, surveys[index], insights[index], wholes.rows)
+    for index in range(len(contexts)):
+        study(positions, index, attack_maps[index], contexts[index], stack)
+        describe_position(positions, index, attack_maps[index], contexts[index], wholes.rows)
         wholes.starts[index + 1], board = wholes.rows[0], board_before(positions, index, 0)
         for listed in range(positions.starts[index], positions.starts[index + 1]):
-            describe_move(board, int64(positions.moves[listed]), surveys[index], insights[index], moves.rows)
+            describe_move(board, int64(positions.moves[listed]), attack_maps[index], contexts[index], moves.rows)
             moves.starts[listed + 1] = moves.rows[0]
 
 
@@ -40,8 +40,8 @@ def _describe_all(
 def _describe_candidates(
     positions: Positions,
     chosen: tuple[np.ndarray, np.ndarray],
-    surveys: np.ndarray,
-    insights: np.ndarray,
+    attack_maps: np.ndarray,
+    contexts: np.ndarray,
     scratch: tuple[np.ndarray, np.ndarray],
     quick: Bags,
     out: Bags,
@@ -52,7 +52,7 @@ def _describe_candidates(
             rows[0] += 1
             rows[rows[0]] = row
         index, move = owners[listed], int64(positions.moves[listed])
-        describe_candidate(positions, index, move, surveys[index, 0], then[0], insights[index], stack, rows)
+        describe_candidate(positions, index, move, attack_maps[index, 0], then[0], contexts[index], stack, rows)
         out.starts[number + 1] = rows[0]
 
 
@@ -60,7 +60,7 @@ class Features:
     def __init__(self, positions: Positions) -> None:
         count = len(positions.now)
         self.positions, self.owners = positions, positions.owners
-        self._studied = np.empty((count, 3), SURVEY), np.empty(count, INSIGHT)
+        self._studied = np.empty((count, 3), ATTACK_MAP), np.empty(count, CONTEXT)
         wholes = blank_bags(count, position_features.MOST_ROWS)
         moves = blank_bags(len(positions.moves), move_features.MOST_ROWS)
         _describe_all(positions, *self._studied, new_stack(), wholes, moves)
@@ -77,11 +77,11 @@ def _for_candidates(
     positions: Positions, chosen: tuple[np.ndarray, np.ndarray], studied: tuple[np.ndarray, np.ndarray], quick: Bags
 ) -> tuple:
     out = blank_bags(len(chosen[0]), candidate_features.MOST_ROWS)
-    return positions, chosen, *studied, (np.empty(1, SURVEY), new_stack()), quick, out
+    return positions, chosen, *studied, (np.empty(1, ATTACK_MAP), new_stack()), quick, out
 
 
 def _compile_candidates() -> None:
-    numbers, studied = np.zeros(1, np.int64), (np.empty((1, 3), SURVEY), np.empty(1, INSIGHT))
+    numbers, studied = np.zeros(1, np.int64), (np.empty((1, 3), ATTACK_MAP), np.empty(1, CONTEXT))
     positions = Positions.blank(1)
     compile_for(_describe_candidates, *_for_candidates(positions, (numbers, numbers), studied, blank_bags(1, 1)))
 

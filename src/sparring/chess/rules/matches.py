@@ -15,10 +15,10 @@ from sparring.chess.rules.moves import EVERYWHERE, MOST_MOVES, legal_moves
 from sparring.chess.rules.positions import REMEMBERED
 from sparring.chess.rules.views import MOST_LEGAL, VIEW
 from sparring.core.jit import kernel
-from sparring.core.protocol import OUTCOME_EVENTS, GameSpec, Matches, Options, Step
+from sparring.core.protocol import OUTCOME_EVENTS, GameSpec, Matches, Options, Step, count_outcomes
 
 EVENTS = (*OUTCOME_EVENTS, "material_taken", "check")
-_WIN, _LOSS, _DRAW, _MATERIAL, _CHECK = range(len(EVENTS))
+_MATERIAL, _CHECK = map(EVENTS.index, ("material_taken", "check"))
 LONGEST = 600  # Plies. Then the game is cut off as a draw.
 _GAME = np.dtype(
     [(name, np.int64) for name in ("ply", "quiet", "choices")]
@@ -62,7 +62,9 @@ class ChessMatches(Matches):
         views["board"], views["ply"] = self._boards[asked, oldest], ply
         views["moves"] = games["moves"][asked[:, None], recent] * (recent < ply[:, None])
         mask = np.arange(MOST_LEGAL) < games["choices"][asked, None]
-        return self.report(asked, ply % 2, views.view(np.int8).reshape(-1, VIEW.itemsize), mask, live[~is_going])
+        step = self.report(asked, ply % 2, views.view(np.int8).reshape(-1, VIEW.itemsize), mask, live[~is_going])
+        count_outcomes(step, step.ended[~self.cut_off[step.ended]], (0, 1))
+        return step
 
     def moves(self, match: int) -> np.ndarray:
         return self._games["moves"][match, : self._games["ply"][match], None].astype(np.int32)
@@ -88,7 +90,6 @@ def _advance(
             seen += load(past[game.ply - back]) == board
         payoff[place] = _GOING
         if game.choices == 0 and checkers(board):
-            loser = game.ply % 2
-            payoff[place], tally[place, loser, _LOSS], tally[place, 1 - loser, _WIN] = loser, 1, 1
+            payoff[place] = game.ply % 2  # The side to move is mated.
         elif game.choices == 0 or seen >= 3 or game.quiet >= 100 or cannot_mate(board):
-            payoff[place], tally[place, 0, _DRAW], tally[place, 1, _DRAW] = 0.5, 1, 1
+            payoff[place] = 0.5

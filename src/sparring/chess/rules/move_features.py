@@ -3,6 +3,18 @@
 import numpy as np
 from numba import int64
 
+from sparring.chess.rules.attack_map import (
+    AHEAD,
+    DANGERS,
+    GAINS,
+    HELD,
+    LOSING,
+    THEM,
+    US,
+    gain_class,
+    pawn_standing,
+    pin_on,
+)
 from sparring.chess.rules.bags import Vocabulary, note
 from sparring.chess.rules.bits import (
     BETWEEN,
@@ -19,19 +31,7 @@ from sparring.chess.rules.bits import (
     reach,
 )
 from sparring.chess.rules.board import Board, checkers, moved, promotion_of, squares_of, turned, victim_of
-from sparring.chess.rules.insight import AGES, TURNS_RECALLED
-from sparring.chess.rules.survey import (
-    AHEAD,
-    DANGERS,
-    GAINS,
-    HELD,
-    LOSING,
-    THEM,
-    US,
-    gain_class,
-    pawn_standing,
-    pin_on,
-)
+from sparring.chess.rules.position_context import AGES, TURNS_RECALLED
 from sparring.chess.rules.tactics import dearest, exchange, worth_attacking
 from sparring.core.jit import inlined, internal
 
@@ -72,37 +72,39 @@ def _with_danger(seen: np.void, among: int, least: int) -> int:
 
 
 @inlined
-def _note_memory(board: Board, move: int, hit: int, surveys: np.ndarray, insight: np.void, rows: np.ndarray) -> None:
-    seen, (origin, to) = surveys[0], squares_of(move)
+def _note_memory(
+    board: Board, move: int, hit: int, attack_maps: np.ndarray, context: np.void, rows: np.ndarray
+) -> None:
+    seen, (origin, to) = attack_maps[0], squares_of(move)
     piece, victim = seen["code"][origin], victim_of(board, move)
-    note(rows, _AGE, (piece, insight["age"][origin], insight["came_from"][origin] == to))
-    note(rows, _VACATED, (piece, insight["vacated"][to]))
+    note(rows, _AGE, (piece, context["age"][origin], context["came_from"][origin] == to))
+    note(rows, _VACATED, (piece, context["vacated"][to]))
     if victim != EMPTY:
-        note(rows, _RECAPTURE, (insight["recent_victims"][1], insight["age"][to], seen["danger"][to] >= LOSING))
-    if insight["recent"][1]:
-        last = squares_of(insight["recent"][1])[1]
+        note(rows, _RECAPTURE, (context["recent_victims"][1], context["age"][to], seen["danger"][to] >= LOSING))
+    if context["recent"][1]:
+        last = squares_of(context["recent"][1])[1]
         note(rows, _NEAR_LAST, (distance(last, to), distance(last, origin)))
         note(rows, _HITS_LAST, (piece, has(hit, last), has(seen["reach"][last], origin), has(seen["reach"][last], to)))
-    if insight["recent"][2]:
-        own, turns = squares_of(insight["recent"][2])[1], 0
+    if context["recent"][2]:
+        own, turns = squares_of(context["recent"][2])[1], 0
         note(rows, _NEAR_OWN, (distance(own, to), distance(own, origin)))
         for turn in range(TURNS_RECALLED):
-            turns += has(insight["offered"][turn, origin], to)
-        was_safe = has(surveys[2]["safe"][US, piece], to)
+            turns += has(context["offered"][turn, origin], to)
+        was_safe = has(attack_maps[2]["safe"][US, piece], to)
         if victim != EMPTY:
-            was_safe = surveys[2]["code"][to] == seen["code"][to] and surveys[2]["danger"][to] >= LOSING
+            was_safe = attack_maps[2]["code"][to] == seen["code"][to] and attack_maps[2]["danger"][to] >= LOSING
         note(rows, _OFFERED, (piece == PAWN, (victim != EMPTY) + (PAWN < victim < EMPTY), turns, was_safe))
 
 
 @internal
-def describe_move(board: Board, move: int, surveys: np.ndarray, insight: np.void, rows: np.ndarray) -> None:
-    seen, after, (origin, to) = surveys[0], moved(board, move), squares_of(move)
+def describe_move(board: Board, move: int, attack_maps: np.ndarray, context: np.void, rows: np.ndarray) -> None:
+    seen, after, (origin, to) = attack_maps[0], moved(board, move), squares_of(move)
     piece, victim, gain = int64(seen["code"][origin]), victim_of(board, move), exchange(board, move)
     becomes, soundness, had = promotion_of(move) or piece, 1 + (gain > 0) - (gain < 0), seen["reach"][origin]
     hit, checking = reach(becomes, to, after.us | after.them), checkers(turned(after))
     prey = worth_attacking(after, becomes, seen["once"][THEM]) & hit
     their_king, own_king = first(board.kings & board.them) & 63, first(board.kings & board.us) & 63
-    was_in_danger = 1 + (surveys[1]["danger"][origin] > HELD) if surveys[1]["code"][origin] == piece else 0
+    was_in_danger = 1 + (attack_maps[1]["danger"][origin] > HELD) if attack_maps[1]["code"][origin] == piece else 0
     note(rows, _TO, (piece, to))
     note(rows, _FROM, (piece, origin))
     note(rows, _STEP, (piece, (to >> 3) - (origin >> 3) + 7, abs((to & 7) - (origin & 7))))
@@ -136,9 +138,9 @@ def describe_move(board: Board, move: int, surveys: np.ndarray, insight: np.void
         note(rows, _SPECIAL, (promotion_of(move), soundness))
     elif (piece == KING and abs(to - origin) == 2) or (victim != EMPTY and not has(board.them, to)):
         note(rows, _SPECIAL, (piece, soundness))
-    if move == insight["best"][0] or move == insight["best"][1]:
-        most = gain_class(insight["gains"][int(move == insight["best"][1])])
-        note(rows, _BEST, (move == insight["best"][0], move == insight["best"][1], most - 6))
-    if insight["feared"][1]:
-        note(rows, _ANSWER, (_answer(insight["feared"][1], origin, to, hit), gain_class(insight["threats"][1]) - 6))
-    _note_memory(board, move, hit, surveys, insight, rows)
+    if move == context["best"][0] or move == context["best"][1]:
+        most = gain_class(context["gains"][int(move == context["best"][1])])
+        note(rows, _BEST, (move == context["best"][0], move == context["best"][1], most - 6))
+    if context["feared"][1]:
+        note(rows, _ANSWER, (_answer(context["feared"][1], origin, to, hit), gain_class(context["threats"][1]) - 6))
+    _note_memory(board, move, hit, attack_maps, context, rows)

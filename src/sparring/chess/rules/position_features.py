@@ -2,12 +2,7 @@
 
 import numpy as np
 
-from sparring.chess.rules.bags import Vocabulary, note
-from sparring.chess.rules.bits import KING, PAWN, count, first, has, pop
-from sparring.chess.rules.board import balance, checkers, material, piece_on, pieces, squares_of
-from sparring.chess.rules.insight import AGES
-from sparring.chess.rules.positions import Positions, board_before
-from sparring.chess.rules.survey import (
+from sparring.chess.rules.attack_map import (
     DANGERS,
     GAINS,
     HELD,
@@ -16,6 +11,11 @@ from sparring.chess.rules.survey import (
     pawn_standing,
     pin_on,
 )
+from sparring.chess.rules.bags import Vocabulary, note
+from sparring.chess.rules.bits import KING, PAWN, count, first, has, pop
+from sparring.chess.rules.board import balance, checkers, material, piece_on, pieces, squares_of
+from sparring.chess.rules.position_context import AGES
+from sparring.chess.rules.positions import Positions, board_before
 from sparring.core.jit import internal
 
 MOST_ROWS = 384
@@ -31,32 +31,32 @@ _SIEGE, _CHECKS, _TOTAL_FREEDOM, _KING_FILES = feature(2, 12), feature(2, 5), fe
 
 @internal
 def describe_position(
-    positions: Positions, index: int, surveys: np.ndarray, insight: np.void, rows: np.ndarray
+    positions: Positions, index: int, attack_maps: np.ndarray, context: np.void, rows: np.ndarray
 ) -> None:
-    board, seen, known = board_before(positions, index, 0), surveys[0], positions.known[index]
+    board, seen, known = board_before(positions, index, 0), attack_maps[0], positions.known[index]
     left = board.us | board.them
     while left:
         square, left = pop(left)
         code, danger, side = seen["code"][square], seen["danger"][square], has(board.them, square)
         note(rows, _PLACE, (code, square))
         if danger >= HELD or not has(board.pawns, square):
-            before = 1 + (surveys[1]["danger"][square] >= LOSING) if surveys[1]["code"][square] == code else 0
-            earlier = 1 + (surveys[2]["danger"][square] >= LOSING) if surveys[2]["code"][square] == code else 0
+            before = 1 + (attack_maps[1]["danger"][square] >= LOSING) if attack_maps[1]["code"][square] == code else 0
+            earlier = 1 + (attack_maps[2]["danger"][square] >= LOSING) if attack_maps[2]["code"][square] == code else 0
             note(rows, _DANGER_OVER_TIME, (code, danger, before * (known > 0), earlier * (known > 1)))
         if danger > HELD:
             note(rows, _ATTACKED_PLACE, (side, square))
         if pin_on(seen, square):
             note(rows, _PIN, (code, pin_on(seen, square)))
-        if insight["age"][square] < AGES - 1:
-            note(rows, _JUST_MOVED, (code, insight["age"][square]))
+        if context["age"][square] < AGES - 1:
+            note(rows, _JUST_MOVED, (code, context["age"][square]))
         if not has(board.pawns, square):
             note(rows, _FREEDOM, (code, seen["freedom"][square]))
         elif pawn_standing(board, side, square) & 7:
             note(rows, _PAWN, (side, square >> 3, pawn_standing(board, side, square)))
     for plies in range(1, min(known, 4) + 1):
-        origin, to = squares_of(insight["recent"][plies])
+        origin, to = squares_of(context["recent"][plies])
         piece = piece_on(board_before(positions, index, plies), origin)
-        note(rows, _RECENT_CAPTURE, (plies - 1, piece, insight["recent_victims"][plies]))
+        note(rows, _RECENT_CAPTURE, (plies - 1, piece, context["recent_victims"][plies]))
         if plies <= 2:
             note(rows, _RECENT_TO, (plies - 1, piece, to))
             note(rows, _RECENT_FROM, (plies - 1, origin))
@@ -70,15 +70,15 @@ def describe_position(
         note(rows, _CHECKS, (side, seen["checks"][side]))
         note(rows, _TOTAL_FREEDOM, (side, seen["total_freedom"][side] // 3))
     choices, rights = positions.starts[index + 1] - positions.starts[index], board.rights
-    note(rows, _BALANCE, (balance(board) + insight["gains"][0] + 12,))
+    note(rows, _BALANCE, (balance(board) + context["gains"][0] + 12,))
     note(rows, _PHASE, (material(board, board.us | board.them) // 4,))
     note(rows, _RIGHTS, (has(rights, 0), has(rights, 7), has(rights, 56), has(rights, 63)))
     note(rows, _CHECK, (piece_on(board, first(checkers(board))) if checkers(board) else 6,))
     note(rows, _CHOICES, (min(choices, 6 + choices // 3),))
     note(rows, _PLIES, (min(known, 10 + known // 4),))
-    note(rows, _GAINS, (gain_class(insight["gains"][0]), gain_class(insight["gains"][1])))
-    note(rows, _THREATS, (gain_class(insight["threats"][0]), gain_class(insight["threats"][1])))
+    note(rows, _GAINS, (gain_class(context["gains"][0]), gain_class(context["gains"][1])))
+    note(rows, _THREATS, (gain_class(context["threats"][0]), gain_class(context["threats"][1])))
     note(rows, _KING_FILES, (first(board.kings & board.us) & 7, first(board.kings & board.them) & 7))
-    if insight["feared"][1]:
-        origin, to = squares_of(insight["feared"][1])
+    if context["feared"][1]:
+        origin, to = squares_of(context["feared"][1])
         note(rows, _FEARED, (piece_on(board, origin), piece_on(board, to)))

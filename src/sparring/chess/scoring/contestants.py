@@ -15,6 +15,7 @@ from sparring.chess.rules.games import Games
 from sparring.chess.rules.protocol import BIN, shared_bin
 from sparring.core.errors import SparringError
 from sparring.core.privacy import public_name
+from sparring.core.user_code import need_extra
 
 Guess = Callable[[Games, np.ndarray], Guesses]
 
@@ -44,7 +45,8 @@ def open_model(paths: Sequence[Path], load: Callable[[Path | None], HumanModel])
 
 
 def _maias(files: list[Path]) -> Contestant:
-    from sparring.chess.scoring.maia import Maia  # Only this needs torch.
+    need_extra("torch", "train")
+    from sparring.chess.scoring.maia import Maia
 
     networks = [Maia(file) for file in files]
     rated = {network.rating: network for network in networks if network.rating}

@@ -9,14 +9,14 @@ import numpy as np
 from sparring.chess.model.model import HumanCard, HumanModel, Person
 from sparring.chess.rules.games import Games
 from sparring.chess.training.calibration import calibrated
+from sparring.chess.training.learner import HumanModelLearner
 from sparring.chess.training.personal import blended
 from sparring.chess.training.progress import Progress
 from sparring.chess.training.selection import Curriculum
 from sparring.chess.training.settings import HumanRecipe
-from sparring.chess.training.student import HumanStudent
 from sparring.core import stopping
 from sparring.learning.imitation_loop import imitate
-from sparring.runs.budget import Meter
+from sparring.runs.budget import BudgetMeter
 from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
 from sparring.runtime.group import Replicas
 
@@ -27,12 +27,10 @@ _RARE = 0.005  # The trained range leaves out this share of the ratings at each 
 
 class HumanRun(Checkpointed):
     format: Literal["sparring chess run"] = "sparring chess run"
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     recipe: HumanRecipe
     games: str  # A digest of those chosen, and of any model that is adapted.
     seen: int = 0  # How far the order of examples has been followed, over all epochs.
-    steps: int = 0  # Positions learned from.
-    seconds: float = 0.0
     losses: list[tuple[int, float]] = []  # Steps, and the mean loss on the moves of the round that ended there.
 
 
@@ -57,7 +55,7 @@ def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard
     )
 
 
-def carry_on(
+def continue_run(
     folder: CheckpointFolder[HumanRun],
     state: HumanRun,
     curriculum: Curriculum,
@@ -68,16 +66,18 @@ def carry_on(
     """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
     recipe, games = state.recipe, curriculum.games
     taught = games.plies_of(curriculum.taught)
-    students = shared.group.replicate(HumanStudent, shared, taught, recipe, adapting[0].weights if adapting else None)
+    learners = shared.group.replicate(
+        HumanModelLearner, shared, taught, recipe, adapting[0].weights if adapting else None
+    )
     if saved := folder.load_tensors(state):
-        students.call(HumanStudent.restore, saved[_STUDENT])
-    student, meter = students.local, Meter(state, recipe.budget)
+        learners.call(HumanModelLearner.restore, saved[_STUDENT])
+    learner, meter = learners.local, BudgetMeter(state, recipe.budget)
 
     def progress(seen: float) -> float:
         return max(meter.done, seen / (recipe.learning.epochs * len(taught)))
 
     def save() -> None:
-        folder.save(state, {_STUDENT: student.state()})
+        folder.save(state, {_STUDENT: learner.state()})
 
     def after_batch(positions: int) -> None:
         meter.count(positions)
@@ -94,13 +94,13 @@ def carry_on(
 
     with stopping.deferred():
         imitate(
-            students, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
+            learners, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
         )
     on_progress(Progress("calibrating", 1, state.steps, state.seconds))
-    weights = {name: values.astype(np.float16) for name, values in student.weights().items()}
+    weights = {name: values.astype(np.float16) for name, values in learner.weights().items()}
     held_out = _sample(games.plies_of(curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
     if adapting:
-        return blended(adapting[0], student.weights(), curriculum, adapting[1], shared.map), held_out
+        return blended(adapting[0], learner.weights(), curriculum, adapting[1], shared.map), held_out
     model = HumanModel(_uncalibrated_card(curriculum, recipe), weights)
     if len(held_out):
         model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, shared.map)

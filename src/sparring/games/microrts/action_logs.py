@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import ActionLog, Clock, Player
 from sparring.core.jit import inlined, kernel
 from sparring.core.recording import Recording
 from sparring.games.microrts import turns
@@ -38,6 +36,8 @@ from sparring.games.microrts.state import (
     new_arena,
 )
 from sparring.games.microrts.unit_types import WORKER, is_mobile
+from sparring.replays import action_log as log
+from sparring.replays.action_log import ActionLog, Clock, Participant
 
 SCREEN = (8.0, 8.0)
 _RESULTS = {1.0: "win", 0.5: "tie", 0.0: "loss"}
@@ -63,7 +63,7 @@ class ActionLogs:
         return ActionLog(
             game="microrts",
             players=tuple(
-                Player(name=name, last_tick=last, team=seat, result=_RESULTS.get(payoffs[seat]))
+                Participant(name=name, last_tick=last, team=seat, result=_RESULTS.get(payoffs[seat]))
                 for seat, name in enumerate(summary.players)
             ),
             actions=actions[:action_count],

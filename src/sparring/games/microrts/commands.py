@@ -22,10 +22,10 @@ from sparring.games.microrts.actions import (
 )
 from sparring.games.microrts.engine import aim_of
 from sparring.games.microrts.features import ONE
-from sparring.games.microrts.hands import click, corner_for, orders_left, record_camera
-from sparring.games.microrts.minds import Minds
+from sparring.games.microrts.limit_state import LimitState
+from sparring.games.microrts.order_budget import click, corner_for, orders_left, record_camera, spend_order
 from sparring.games.microrts.orders import ANY_TYPE, give_order, known_action, nearest, set_goal
-from sparring.games.microrts.senses import is_in_camera
+from sparring.games.microrts.perception import is_in_camera
 from sparring.games.microrts.state import (
     ADVANCE,
     ATTACK,
@@ -92,13 +92,13 @@ def _command_for(view: Match, unit: Any, action: int) -> tuple[int, int, int, in
 
 
 @internal
-def fill_commands(match: Match, minds: Minds, shown: int, mask: np.ndarray) -> int:
+def fill_commands(match: Match, limit_state: LimitState, shown: int, mask: np.ndarray) -> int:
     """Mark what the unit at this place in the view can do, and its seat can afford. Returns the count, waits aside."""
-    view = match_at(minds.picture, 0)
+    view = match_at(limit_state.view, 0)
     unit = view.units[shown]
     seat, choices = unit.owner, fill_mask(view, unit, mask)
-    mind = minds.seats[match.head.place, seat]
-    if not mind.bound:
+    seat_state = limit_state.seats[match.head.place, seat]
+    if not seat_state.bound:
         return choices
     if is_mobile(unit.type):
         x, y = target_of(view, unit)
@@ -109,15 +109,15 @@ def fill_commands(match: Match, minds: Minds, shown: int, mask: np.ndarray) -> i
             if other.id != unit.id and is_in_army(view, seat, other) and unit.goal != GATHER:
                 mask[ALL_ADVANCE] |= not _advances_on(view, other, x, y)
                 mask[ALL_GUARD] |= other.goal != GUARD
-        mask[LOOK_HERE] = mind.has_camera and corner_for(view, mind, seat, unit.x, unit.y) != (
-            mind.camera_x,
-            mind.camera_y,
+        mask[LOOK_HERE] = seat_state.has_camera and corner_for(view, seat_state, seat, unit.x, unit.y) != (
+            seat_state.camera_x,
+            seat_state.camera_y,
         )
-    left, choices = orders_left(match, minds, seat)[0], 0
+    left, choices = orders_left(match, limit_state, seat)[0], 0
     for action in range(FIRST_MOVE, COMMANDS):
-        if mask[action] and left < 1 + mind.has_camera and action != LOOK_HERE:
+        if mask[action] and left < 1 + seat_state.has_camera and action != LOOK_HERE:
             _, _, _, x, y = _command_for(view, unit, action)
-            mask[action] = x == NONE or is_in_camera(mind, x, y)
+            mask[action] = x == NONE or is_in_camera(seat_state, x, y)
         mask[action] &= left > 0
         choices += mask[action]
     mask[LONGEST_WAIT] = True
@@ -125,39 +125,40 @@ def fill_commands(match: Match, minds: Minds, shown: int, mask: np.ndarray) -> i
 
 
 @inlined
-def _move_camera(match: Match, mind: Any, index: int, x: int, y: int, pretend: bool) -> None:
-    mind.camera_x, mind.camera_y = corner_for(match, mind, match.units[index].owner, x, y)
-    mind.given += 1
+def _move_camera(match: Match, limit_state: LimitState, index: int, x: int, y: int, pretend: bool) -> None:
+    seat_state = limit_state.seats[match.head.place, match.units[index].owner]
+    seat_state.camera_x, seat_state.camera_y = corner_for(match, seat_state, match.units[index].owner, x, y)
+    spend_order(match, limit_state, match.units[index].owner)
     if not pretend:
-        record_camera(match, mind, index, PLAYER)
+        record_camera(match, seat_state, index, PLAYER)
 
 
 @internal
-def carry_out(match: Match, minds: Minds, shown: int, action: int, pretend: bool) -> None:
+def carry_out(match: Match, limit_state: LimitState, shown: int, action: int, pretend: bool) -> None:
     """A replay pretends: the seat pays for the order and its units note it, but the recorded game goes on as it was."""
-    view, index = match_at(minds.picture, 0), minds.real[shown]
+    view, index = match_at(limit_state.view, 0), limit_state.real[shown]
     seen, unit = view.units[shown], match.units[index]
     seat = unit.owner
-    mind = minds.seats[match.head.place, seat]
+    seat_state = limit_state.seats[match.head.place, seat]
     if action in (SHORT_WAIT, LONG_WAIT, LONGEST_WAIT):
         cycles = SHORT_WAIT_CYCLES if action == SHORT_WAIT else LONG_WAIT_CYCLES
         sleep(view, seen, unit, _LONGEST_WAIT_CYCLES if action == LONGEST_WAIT else cycles)
         return
     if action == LOOK_HERE:
-        _move_camera(match, mind, index, unit.x, unit.y, pretend)
+        _move_camera(match, limit_state, index, unit.x, unit.y, pretend)
         return
     kind, a, b, x, y = _command_for(view, seen, action)
     if x != NONE:
-        if not is_in_camera(mind, x, y):
-            _move_camera(match, mind, index, x, y, pretend)
-        hit = (x, y) if pretend else click(match, mind, x, y)
+        if not is_in_camera(seat_state, x, y):
+            _move_camera(match, limit_state, index, x, y, pretend)
+        hit = (x, y) if pretend else click(match, seat_state, x, y)
         if hit != (x, y):
             kind, (a, b) = ADVANCE if kind == ADVANCE else GO_TO, hit
-    mind.given += 1
+    spend_order(match, limit_state, seat)
     if action >= ALL_ADVANCE:
         for other in range(view.head.units):
             if is_in_army(view, seat, view.units[other]):
-                set_goal(match, minds.real[other], kind, a, b)
+                set_goal(match, limit_state.real[other], kind, a, b)
     if pretend:
         unit.goal = NONE
         set_goal(match, index, kind, a, b)
@@ -175,22 +176,24 @@ def _goal_number(unit: Any) -> int:
 
 
 @internal
-def describe_means(match: Match, minds: Minds, shown: int, observation: np.ndarray) -> None:
+def describe_limits(match: Match, limit_state: LimitState, shown: int, observation: np.ndarray) -> None:
     """Add the seat's budget, camera and lasting orders after the usual observation."""
-    view = match_at(minds.picture, 0)
+    view = match_at(limit_state.view, 0)
     unit, part = view.units[shown], observation[features.OBSERVATION_SIZE : OBSERVATION_SIZE]
     seat = unit.owner
-    mind = minds.seats[match.head.place, seat]
-    if not mind.bound:
+    seat_state = limit_state.seats[match.head.place, seat]
+    if not seat_state.bound:
         return
-    left, share = orders_left(match, minds, seat)
+    left, share = orders_left(match, limit_state, seat)
     part[_IS_BOUND] = part[_LEFT + max(0, min(left - 1, 5))] = part[_OWN_GOAL + _goal_number(unit)] = ONE
     part[_SHARE_LEFT] = int(2 * ONE * share)
-    for cap in range(mind.caps):
-        part[_TIGHTNESS] = max(part[_TIGHTNESS], min(4 * ONE, 4 * mind.cap_cycles[cap] // mind.cap_most[cap]))
-    if mind.has_camera:
-        part[_IN_CAMERA] = ONE * is_in_camera(mind, unit.x, unit.y)
-        part[_TARGET_IN_CAMERA] = ONE * is_in_camera(mind, *target_of(view, unit))
+    for cap in range(seat_state.caps):
+        part[_TIGHTNESS] = max(
+            part[_TIGHTNESS], min(4 * ONE, 4 * seat_state.cap_cycles[cap] // seat_state.cap_most[cap])
+        )
+    if seat_state.has_camera:
+        part[_IN_CAMERA] = ONE * is_in_camera(seat_state, unit.x, unit.y)
+        part[_TARGET_IN_CAMERA] = ONE * is_in_camera(seat_state, *target_of(view, unit))
     part[_ENEMY_UNSEEN] = ONE
     for other in view.units[: view.head.units]:
         if other.owner == 1 - seat:

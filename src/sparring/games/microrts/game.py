@@ -32,6 +32,9 @@ _DEMOS = Path(__file__).with_name("demos")
 
 
 class MicroRTS(Game):
+    champions, viewer = Path(__file__).with_name("champions"), f"{__package__}.viewer:MicroRtsSession"
+    other_players = (f"{bots.PREFIX}NAME",)
+
     def __init__(self, rules: Rules, map_name: str, limits: Limits | None = None, others: Sequence[Rules] = ()) -> None:
         """With `others`, matches are spread over those maps too. Under fog, agents always have the view for limits."""
         self.rules, self._map_name, self._all_rules = rules, map_name, [rules, *others]

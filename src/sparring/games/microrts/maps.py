@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 16 << 20
 MAX_AMOUNT = 2**31 - 1  # Java's int, which the "MaxResources" maps fill.
 
 
-class Placement(NamedTuple):
+class UnitPlacement(NamedTuple):
     type: str
     owner: int
     x: int
@@ -30,7 +30,7 @@ class Map(BaseModel, frozen=True):
     height: int = Field(ge=1, le=MAX_SIDE)
     terrain: str  # Row by row: 0 is open ground, 1 a wall.
     stock: tuple[int, int]
-    units: tuple[Placement, ...]
+    units: tuple[UnitPlacement, ...]
 
     @model_validator(mode="after")
     def _is_playable(self) -> Self:
@@ -49,7 +49,7 @@ class Map(BaseModel, frozen=True):
             raise ValueError(f"player {min(absent)} has no units")
         return self
 
-    def _fault(self, unit: Placement, taken: set[tuple[int, int]]) -> str | None:
+    def _fault(self, unit: UnitPlacement, taken: set[tuple[int, int]]) -> str | None:
         if unit.type not in TYPE_NAMES:
             return f"is of no known type ({', '.join(TYPE_NAMES)})"
         if not (0 <= unit.x < self.width and 0 <= unit.y < self.height):
@@ -69,9 +69,11 @@ def _bases_and_workers(side: int, fields: list[tuple[int, int]], amount: int, ba
     def opposite(x: int, y: int) -> tuple[int, int]:
         return side - 1 - x, side - 1 - y
 
-    units = [Placement("Resource", NOBODY, x, y, amount, 1) for x, y in sorted(fields + [opposite(*f) for f in fields])]
+    units = [
+        UnitPlacement("Resource", NOBODY, x, y, amount, 1) for x, y in sorted(fields + [opposite(*f) for f in fields])
+    ]
     for name, (x, y), hp in [("Base", base, 10), ("Worker", (1, 1), 1)]:
-        units += [Placement(name, 0, x, y, 0, hp), Placement(name, 1, *opposite(x, y), 0, hp)]
+        units += [UnitPlacement(name, 0, x, y, 0, hp), UnitPlacement(name, 1, *opposite(x, y), 0, hp)]
     return Map(width=side, height=side, terrain="0" * side * side, stock=(5, 5), units=tuple(units))
 
 
@@ -101,7 +103,9 @@ def _from_xml(root: ElementTree.Element) -> Map:
     if (seats := [seat for seat, _ in players]) != [0, 1]:
         raise ValueError(f"its players are {seats}, not 0 and 1")
     units = tuple(
-        Placement(unit.get("type", ""), *(_number(unit, key) for key in ("player", "x", "y", "resources", "hitpoints")))
+        UnitPlacement(
+            unit.get("type", ""), *(_number(unit, key) for key in ("player", "x", "y", "resources", "hitpoints"))
+        )
         for unit in _child(root, "units")
     )
     return Map(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparring.core.limits import Limits
-from sparring.core.protocol import Matches, Step
-from sparring.games.microrts import commands, limited_turns, minds, turns
+from sparring.core.protocol import Matches, Step, count_outcomes
+from sparring.games.microrts import commands, limit_state, limited_turns, turns
 from sparring.games.microrts.actions import ACTIONS
 from sparring.games.microrts.entities import ENTITIES
 from sparring.games.microrts.features import OBSERVATION_SIZE
@@ -42,11 +42,11 @@ class NativeMatches(Matches):
         self.arena = new_arena(rules, count, record=record)
         template = self.arena.heads[-1]
         template["slips"], template["opening"], template["paced"] = slips, opening, paced
-        self.minds = None if limits is None else minds.new_minds(self.arena)
+        self.limit_state = None if limits is None else limit_state.new_limit_state(self.arena)
         if limits is not None:
             self.bind(np.arange(count), (limits, limits))
         width, actions = view_sizes(limits)
-        self._out = turns.Outputs(
+        self._out = turns.StepBuffers(
             match=np.zeros(count, np.int32),
             seat=np.zeros(count, np.int32),
             observation=np.zeros((count, width + entities * ENTITIES.size), np.int8),
@@ -63,16 +63,16 @@ class NativeMatches(Matches):
 
     def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
         for seat, own in enumerate(limits):
-            assert self.minds is not None
-            self.minds = minds.bind(self.minds, matches, seat, own)
+            assert self.limit_state is not None
+            self.limit_state = limit_state.bind(self.limit_state, matches, seat, own)
 
     def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
         if not 0 <= match < len(self._moves) or self.arena.heads["status"][match] != VACANT:
             raise ValueError(f"Place {match} is not one of the empty places.")
         first, second = (turns.AGENT if name is None else RUSHES.get(name, turns.OUTSIDER) for name in players)
         turns.start(self.arena, match, seed, first, second)
-        if self.minds is not None:
-            limited_turns.begin(self.arena, self.minds, match, False)
+        if self.limit_state is not None:
+            limited_turns.begin(self.arena, self.limit_state, match, False)
         self._moves[match] = []
 
     def step(self, actions: np.ndarray) -> Step:
@@ -82,12 +82,14 @@ class NativeMatches(Matches):
             raise ValueError(f"Expected {self._decisions} actions, got an array of shape {actions.shape}.")
         if (row := turns.first_illegal(out.mask, actions)) != NONE:
             raise ValueError(f"Action {actions[row]} is not legal in match {out.match[row]}.")
-        count, endings = turns.advance(self.arena, self.minds, actions, out)
+        count, endings = turns.advance(self.arena, self.limit_state, actions, out)
         self._decisions = count
         self._drain_log()
         decisions = (out.match[:count], out.seat[:count], out.observation[:count], out.mask[:count])
         tally = self.arena.tallies[:-1]
-        return Step(*decisions, out.ended[:endings], out.seconds, tally, out.payoff, out.cut_off, out.fingerprint)
+        step = Step(*decisions, out.ended[:endings], out.seconds, tally, out.payoff, out.cut_off, out.fingerprint)
+        count_outcomes(step, step.ended, (0, 1))  # By microRTS's rules, a game that runs out of time is drawn.
+        return step
 
     def _drain_log(self) -> None:
         log = self.arena.log
@@ -103,9 +105,9 @@ class NativeMatches(Matches):
 
     def cameras(self, match: int) -> list[list[int] | None]:
         """For each seat that has one, its x, y, width and height."""
-        if self.minds is None:
+        if self.limit_state is None:
             return [None, None]
-        fields = self.minds.seats[match][["has_camera", "camera_x", "camera_y", "camera_width", "camera_height"]]
+        fields = self.limit_state.seats[match][["has_camera", "camera_x", "camera_y", "camera_width", "camera_height"]]
         return [camera if has_camera else None for has_camera, *camera in fields.tolist()]
 
     def moves(self, match: int) -> np.ndarray:

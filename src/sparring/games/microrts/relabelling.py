@@ -10,9 +10,9 @@ from sparring.core.jit import inlined, internal
 from sparring.games.microrts import commands
 from sparring.games.microrts.actions import LONG_WAIT, SHORT_WAIT, action_for
 from sparring.games.microrts.commands import ALL_ADVANCE, DO_ADVANCE, DO_GATHER, DO_GUARD, LONGEST_WAIT
-from sparring.games.microrts.hands import orders_left
+from sparring.games.microrts.limit_state import LimitState
 from sparring.games.microrts.limited_turns import is_urgent
-from sparring.games.microrts.minds import Minds
+from sparring.games.microrts.order_budget import orders_left
 from sparring.games.microrts.recorded import KIND, LATER, UNIT
 from sparring.games.microrts.state import (
     ADVANCE,
@@ -59,7 +59,7 @@ def _company(view: Match, shown: int) -> int:
 @internal
 def relabel(
     match: Match,
-    minds: Minds,
+    limit_state: LimitState,
     shown: int,
     order: tuple[int, int, int],
     acts_soon: bool,
@@ -68,9 +68,9 @@ def relabel(
     mask: np.ndarray,
 ) -> int:
     """The action that stands for a recorded order, whose kind is NONE if the unit was left idle."""
-    view, (kind, a, b) = match_at(minds.picture, 0), order
+    view, (kind, a, b) = match_at(limit_state.view, 0), order
     unit = view.units[shown]
-    is_near, has_spare = is_urgent(view, shown), orders_left(match, minds, unit.owner)[1] > 0.5
+    is_near, has_spare = is_urgent(view, shown), orders_left(match, limit_state, unit.owner)[1] > 0.5
     if kind == NONE:
         if mask[DO_GUARD] and unit.goal != GATHER and (not acts_soon or (is_near and not has_spare)):
             return DO_GUARD

@@ -23,13 +23,13 @@ from sparring.games.microrts.actions import (
 from sparring.games.microrts.commands import LONGEST_WAIT, carry_out, fill_commands
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle
 from sparring.games.microrts.entities import ENTITIES
+from sparring.games.microrts.limit_state import LimitState, bind, new_limit_state
 from sparring.games.microrts.matches import view_sizes
-from sparring.games.microrts.minds import Minds, bind, new_minds
 from sparring.games.microrts.orders import note_plan
+from sparring.games.microrts.perception import perceive
 from sparring.games.microrts.recorded import BROKEN, KIND, LATER, UNIT, feed_cycle
 from sparring.games.microrts.relabelling import relabel
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE, Rules
-from sparring.games.microrts.senses import perceive
 from sparring.games.microrts.snapshot import Snapshot, snapshot
 from sparring.games.microrts.state import (
     ATTACK,
@@ -75,12 +75,12 @@ class Replays:
         summary, moves = self._recording.games[game], self._recording.moves[game]
         arena = self._arena = self._arena or new_arena(self._rules, 1)
         turns.start(arena, 0, 0, turns.OUTSIDER, turns.OUTSIDER)
-        minds = None
+        limit_state = None
         if self._limits is not None:
-            minds = new_minds(arena)
+            limit_state = new_limit_state(arena)
             for seat in (0, 1):
-                minds = bind(minds, np.zeros(1, int), seat, None if game // 2 % 2 else self._limits)
-            limited_turns.begin(arena, minds, 0, True)
+                limit_state = bind(limit_state, np.zeros(1, int), seat, None if game // 2 % 2 else self._limits)
+            limited_turns.begin(arena, limit_state, 0, True)
         out = Examples(
             np.empty((room, self._width), np.int8),
             np.empty((room, self._actions), bool),
@@ -90,7 +90,7 @@ class Replays:
         )
         last = round(min(summary.seconds / SECONDS_PER_CYCLE, self._rules.max_cycles))
         until = last if stop_at is None else min(stop_at, last)
-        count, payoff = _replay(arena, minds, moves, until, out)
+        count, payoff = _replay(arena, limit_state, moves, until, out)
         ends_alike = payoff == summary.payoff and moves[:, LATER].sum() < last
         if payoff == BROKEN or arena.heads["time"][0] != until or (until == last and not ends_alike):
             raise SparringError(f"game {game + 1} does not replay to its recorded result")
@@ -98,7 +98,9 @@ class Replays:
 
 
 @kernel
-def _replay(arena: Arena, minds: Minds | None, moves: np.ndarray, until: int, out: Examples) -> tuple[int, float]:
+def _replay(
+    arena: Arena, limit_state: LimitState | None, moves: np.ndarray, until: int, out: Examples
+) -> tuple[int, float]:
     """Play up to a cycle, filling `out` while it has room. Returns the number of examples and the payoff."""
     match = match_at(arena, 0)
     count = row = previous = 0
@@ -109,16 +111,16 @@ def _replay(arena: Arena, minds: Minds | None, moves: np.ndarray, until: int, ou
         for index in range(match.head.units):
             unit = match.units[index]
             if count < len(out.action) and unit.owner >= 0 and unit.action == NONE:
-                count += _label(match, minds, index, moves[row:], previous, out, count)
+                count += _label(match, limit_state, index, moves[row:], previous, out, count)
         play_cycle(match)
-        if minds is not None:
-            limited_turns.after_cycle(match, minds)
+        if limit_state is not None:
+            limited_turns.after_cycle(match, limit_state)
     return count, first_seat_payoff(match)
 
 
 @kernel
 def _label(
-    match: Match, minds: Minds | None, index: int, future: np.ndarray, previous: int, out: Examples, at: int
+    match: Match, limit_state: LimitState | None, index: int, future: np.ndarray, previous: int, out: Examples, at: int
 ) -> bool:
     """Write what the player did with an idle unit, if an agent would have been asked or the player acted."""
     unit, mask = match.units[index], out.mask[at]
@@ -129,30 +131,32 @@ def _label(
             kind, a, b, source = order.kind, order.a, order.b, order.source
             break
     view, shown = match, index
-    if minds is not None:
-        perceive(match, minds, unit.owner)
-        view, shown = match_at(minds.picture, 0), limited_turns.shown_as(minds, match, index)
+    if limit_state is not None:
+        perceive(match, limit_state, unit.owner)
+        view, shown = match_at(limit_state.view, 0), limited_turns.shown_as(limit_state, match, index)
     is_asked = is_awake(view, view.units[shown])
     if kind == NONE and not is_asked:
         return False
-    usable = (fill_mask(match, unit, mask) if minds is None else fill_commands(match, minds, shown, mask)) > 0
+    usable = (
+        fill_mask(match, unit, mask) if limit_state is None else fill_commands(match, limit_state, shown, mask)
+    ) > 0
     acts_soon = kind == NONE and usable and _acts_soon(match, unit.id, future, previous)
     action = action_for(unit.owner, kind, a, b) if kind != NONE else SHORT_WAIT if acts_soon else LONG_WAIT
-    if minds is not None and minds.seats[0, unit.owner].bound:
-        action = relabel(match, minds, shown, (kind, a, b), acts_soon, future, previous, mask)
+    if limit_state is not None and limit_state.seats[0, unit.owner].bound:
+        action = relabel(match, limit_state, shown, (kind, a, b), acts_soon, future, previous, mask)
         usable &= is_asked or action not in (LONG_WAIT, LONGEST_WAIT)
     usable &= source != CHANCE and action != NONE and mask[action]
     if usable:
-        turns.show(match, minds, index, out.observation[at])
+        turns.show(match, limit_state, index, out.observation[at])
         out.action[at, 0], out.seat[at] = action, unit.owner
         for event in range(len(EVENTS)):
             out.tally[at, event] = match.tally[unit.owner, event]
     wake_at = unit.wake_at
-    if minds is None:
+    if limit_state is None:
         if kind == NONE:
             take_action(match, index, action, PLAYER)
     elif usable or kind == NONE:
-        carry_out(match, minds, shown, action if usable else LONG_WAIT, True)
+        carry_out(match, limit_state, shown, action if usable else LONG_WAIT, True)
         wake_at = unit.wake_at
     if kind != NONE:
         note_plan(match, index, kind, a, b)

@@ -43,7 +43,6 @@ EVENTS = (
     *(f"{name.lower()}_begun" for name in TYPE_NAMES[1:]),
     *("resource_returned", "value_built", "value_destroyed", "order"),
 )
-WIN, LOSS, DRAW = range(3)
 BUILT, BEGUN = EVENTS.index("base_built") - 1, EVENTS.index("base_begun") - 1  # Plus the unit's type.
 RESOURCE_RETURNED, VALUE_BUILT, VALUE_DESTROYED, ORDER_GIVEN = range(len(EVENTS) - 4, len(EVENTS))
 

@@ -10,7 +10,7 @@ from sparring.games.microrts.actions import LONG_WAIT, fill_mask, is_awake, rand
 from sparring.games.microrts.engine import first_seat_payoff, is_decided, play_cycle, update_vision
 from sparring.games.microrts.entities import list_entities
 from sparring.games.microrts.features import OBSERVATION_SIZE, observe
-from sparring.games.microrts.minds import Minds
+from sparring.games.microrts.limit_state import LimitState
 from sparring.games.microrts.orders import append_order, give_order, is_idle, pursue_goals
 from sparring.games.microrts.rules import SECONDS_PER_CYCLE
 from sparring.games.microrts.rushes import play_rush
@@ -18,8 +18,6 @@ from sparring.games.microrts.state import (
     ATTACK,
     AWAITING_TICK,
     CHANCE,
-    DRAW,
-    LOSS,
     MOVE,
     NONE,
     PLAYER,
@@ -28,7 +26,6 @@ from sparring.games.microrts.state import (
     TICKED,
     VACANT,
     WAIT,
-    WIN,
     Arena,
     Match,
     cell_at,
@@ -44,7 +41,7 @@ _ENDED = -2
 _MILLION = 1_000_000
 
 
-class Outputs(NamedTuple):
+class StepBuffers(NamedTuple):
     """Where `advance` writes: the fields of a `Step`, at full length."""
 
     match: np.ndarray
@@ -73,10 +70,10 @@ def first_illegal(mask: np.ndarray, actions: np.ndarray) -> int:
 
 
 @kernel
-def advance(arena: Arena, minds: Minds | None, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
+def advance(arena: Arena, limit_state: LimitState | None, actions: np.ndarray, out: StepBuffers) -> tuple[int, int]:
     """Apply one action to each match that asked, and play on. Returns the numbers of decisions and of endings.
 
-    Without minds, Numba compiles none of the code for limits.
+    Without a limit state, Numba compiles none of the code for limits.
     """
     answered = decisions = endings = 0
     for place in range(len(arena.heads) - 1):
@@ -85,17 +82,17 @@ def advance(arena: Arena, minds: Minds | None, actions: np.ndarray, out: Outputs
         if head.status != RUNNING and head.status != TICKED:
             continue
         if head.asked != NONE:
-            if minds is None:
+            if limit_state is None:
                 take_action(match, head.asked, actions[answered], PLAYER)
             else:
-                limited_turns.answer(match, minds, head.asked, actions[answered])
+                limited_turns.answer(match, limit_state, head.asked, actions[answered])
             answered += 1
-        asked = _play_until_asked(match, minds, arena.log, out.mask[decisions])
+        asked = _play_until_asked(match, limit_state, arena.log, out.mask[decisions])
         head.asked = max(asked, NONE)
         out.seconds[place] = head.time * SECONDS_PER_CYCLE
         if asked >= 0:
             out.match[decisions], out.seat[decisions] = place, head.turn
-            show(match, minds, asked, out.observation[decisions])
+            show(match, limit_state, asked, out.observation[decisions])
             decisions += 1
         elif asked == _ENDED:
             _settle(match, out)
@@ -105,26 +102,24 @@ def advance(arena: Arena, minds: Minds | None, actions: np.ndarray, out: Outputs
 
 
 @inlined
-def show(match: Match, minds: Minds | None, index: int, observation: np.ndarray) -> None:
-    if minds is None:
+def show(match: Match, limit_state: LimitState | None, index: int, observation: np.ndarray) -> None:
+    if limit_state is None:
         observe(match, index, observation)
         list_entities(match, index, observation[OBSERVATION_SIZE:])
     else:
-        limited_turns.show(match, minds, index, observation)
+        limited_turns.show(match, limit_state, index, observation)
 
 
 @inlined
-def _settle(match: Match, out: Outputs) -> None:
+def _settle(match: Match, out: StepBuffers) -> None:
     head, payoff = match.head, first_seat_payoff(match)
     head.status = VACANT
     out.payoff[head.place], out.cut_off[head.place] = payoff, not is_decided(match)
     out.fingerprint[head.place] = head.fingerprint
-    for seat in range(2):
-        match.tally[seat, DRAW if payoff == 0.5 else WIN if payoff == 1 - seat else LOSS] = 1
 
 
 @inlined
-def _play_until_asked(match: Match, minds: Minds | None, log: np.ndarray, mask: np.ndarray) -> int:
+def _play_until_asked(match: Match, limit_state: LimitState | None, log: np.ndarray, mask: np.ndarray) -> int:
     """The index of the unit that an agent must order, _ENDED, or NONE if the match is waiting for the caller."""
     head = match.head
     while not is_decided(match) and head.time < head.max_cycles:
@@ -133,10 +128,14 @@ def _play_until_asked(match: Match, minds: Minds | None, log: np.ndarray, mask: 
             if head.time < head.opening:
                 _order_at_random(match, head.turn, mask)
             elif player == AGENT:
-                asked = _next_to_ask(match, mask) if minds is None else limited_turns.next_to_ask(match, minds, mask)
+                asked = (
+                    _next_to_ask(match, mask)
+                    if limit_state is None
+                    else limited_turns.next_to_ask(match, limit_state, mask)
+                )
                 if asked != NONE:
                     return asked
-                if minds is not None:
+                if limit_state is not None:
                     pursue_goals(match, head.turn)
             elif player != OUTSIDER:
                 play_rush(match, head.turn, player)
@@ -152,8 +151,8 @@ def _play_until_asked(match: Match, minds: Minds | None, log: np.ndarray, mask: 
             if head.player[seat] == OUTSIDER:
                 pursue_goals(match, seat)
         _finish_cycle(match, log)
-        if minds is not None:
-            limited_turns.after_cycle(match, minds)
+        if limit_state is not None:
+            limited_turns.after_cycle(match, limit_state)
     return _ENDED
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sparring.core.jit import inlined, internal
+from sparring.core.order_caps import orders_left
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import ability_of, can_cast, is_deniable
@@ -91,12 +92,9 @@ def _is_near(match: Match, side: int, index: int, target: int, length: int) -> b
 
 @inlined
 def _has_an_order_left(match: Match, side: int, index: int) -> bool:
-    head, given = match.head, match.heroes[side, index].orders_given
-    for cap in range(head.caps[side]):
-        most = head.cap_most[side, cap]
-        if given >= most and match.order_ticks[side, index, given - most] > head.time - head.cap_ticks[side, cap]:
-            return False
-    return True
+    head, times, given = match.head, match.order_ticks[side, index], match.heroes[side, index].orders_given
+    lengths, most = head.cap_ticks[side, : head.caps[side]], head.cap_most[side, : head.caps[side]]
+    return orders_left(lengths, most, times, given, head.time)[0] > 0
 
 
 @internal

@@ -37,8 +37,8 @@ def strike(match: Match, side: int, index: int, target_side: int, target: int) -
     if unit.strikes_at <= head.time:
         is_hasty = index < head.heroes and match.heroes[side, index].hasty_until > head.time
         unit.strikes_at = head.time + (t.HASTY_STRIKE_TICKS if is_hasty else t.STRIKE_TICKS)
-        luck = s.random_below(head, side, 2 * t.LUCK + 1) - t.LUCK
-        damage = unit.damage * (100 + luck) // 100
+        roll = s.random_below(head, side, 2 * t.DAMAGE_SPREAD + 1) - t.DAMAGE_SPREAD
+        damage = unit.damage * (100 + roll) // 100
         if index < head.heroes and target_side != side and target >= head.first_creep:
             match.tally[side, index, s.EARLY_BLOW] += damage < match.units[target_side, target].health
         _hurt(match, side, index, target_side, target, damage)

@@ -1,6 +1,7 @@
 """The MOBA behind the `Game` protocol."""
 
 import logging
+from pathlib import Path
 from typing import Any, Self
 
 from sparring.core.errors import SparringError
@@ -20,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 
 class Moba(Game):
-    recipe = "five"
+    recipe, champions, viewer = "five", Path(__file__).with_name("champions"), f"{__package__}.viewer:MobaSession"
 
     def __init__(self, size: str = "3v3", limits: Limits | None = None) -> None:
         self._size_name, self.size = size, t.SIZES[size]

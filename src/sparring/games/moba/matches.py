@@ -33,7 +33,7 @@ class MobaMatches(Matches):
         self.arena = s.new_arena(size, count, min(ticks_in(options.cutoff_seconds or 1e6), t.LAST_TICK))
         self.tally = self.arena.tallies.reshape(self.tally.shape)
         rows = count * spec.seats
-        self._out = turns.Outputs(
+        self._out = turns.StepBuffers(
             np.zeros(rows, np.int32),
             np.zeros(rows, np.int32),
             np.zeros((rows, OBSERVATION_SIZE), np.int8),

@@ -8,7 +8,7 @@ _RANK = 1 << 24  # More than the square of any range: a nearer enemy never comes
 
 
 @internal
-def survey(match: Match) -> None:
+def update_sight(match: Match) -> None:
     head = match.head
     for side in range(2):
         _open_buildings(match, side)

@@ -37,7 +37,7 @@ def _integers(names: str) -> list[Any]:
 UNIT = np.dtype(
     _integers("x y health most_health kind damage lane offset serial")
     + _integers("speed strikes_at stunned_until slowed_until")
-    + _integers("is_seen is_open is_escorted target")  # As the latest survey found. `target` is never a hero's.
+    + _integers("is_seen is_open is_escorted target")  # Set by `update_sight`. `target` is never a hero's.
     + _integers("next_x next_y harm healing blow blow_by")  # This tick's, until all have acted.
     + _integers("hurt")  # Damage of late, fading.
 )

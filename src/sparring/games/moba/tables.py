@@ -83,7 +83,7 @@ BLADE, PLATE, BOOTS, CHARM, RELIC = range(len(ITEMS))
 ITEM_SLOTS = 8
 
 STRIKE_TICKS, HASTY_STRIKE_TICKS = 4, 2
-LUCK = 10  # A blow does up to this many per cent more or less.
+DAMAGE_SPREAD = 10  # A blow does up to this many per cent more or less.
 CREEP_NOTICE = 520
 PROVOKING_TICKS = 8  # For this long after hurting a hero, a hero draws the buildings' fire.
 ESCORT = 800  # With no enemy creep this near, a building takes a part of the damage.

@@ -14,7 +14,7 @@ from sparring.games.moba.scripted import choose
 from sparring.games.moba.state import NONE, Arena, Match, match_at
 
 
-class Outputs(NamedTuple):
+class StepBuffers(NamedTuple):
     match: np.ndarray
     seat: np.ndarray
     observation: np.ndarray
@@ -29,7 +29,7 @@ class Outputs(NamedTuple):
 
 
 @kernel
-def advance(arena: Arena, actions: np.ndarray, out: Outputs) -> tuple[int, int]:
+def advance(arena: Arena, actions: np.ndarray, out: StepBuffers) -> tuple[int, int]:
     """Play one round of each match that has had its decisions. Returns how many decisions and endings follow."""
     for row in range(len(actions)):
         out.given[out.match[row], out.seat[row]] = actions[row]

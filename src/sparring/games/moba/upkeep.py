@@ -8,21 +8,21 @@ from sparring.core.jit import inlined, internal, kernel
 from sparring.games.moba import state as s
 from sparring.games.moba import tables as t
 from sparring.games.moba.combat import earn
-from sparring.games.moba.sight import is_lane_open, survey
+from sparring.games.moba.sight import is_lane_open, update_sight
 from sparring.games.moba.state import NONE, Arena, Match, match_at
 
 _ABREAST, _SCATTER, _SLINGER_BEHIND = 90, 60, 200
 
 
 @kernel
-def reset(arena: Arena, place: int, kinds: np.ndarray, luck: np.ndarray) -> None:
-    """Both sides get heroes of these kinds. `luck` seeds each side's generator."""
+def reset(arena: Arena, place: int, kinds: np.ndarray, seeds: np.ndarray) -> None:
+    """Both sides get heroes of these kinds. `seeds` has one for each side's generator."""
     match = match_at(arena, place)
     head = match.head
-    head.status, head.time, head.serials, head.fingerprint = s.STARTED, 0, 0, luck[0]
+    head.status, head.time, head.serials, head.fingerprint = s.STARTED, 0, 0, seeds[0]
     match.tally[:] = 0
     for side in range(2):
-        head.random[side], head.used[side] = luck[side], head.first_creep
+        head.random[side], head.used[side] = seeds[side], head.first_creep
         for index in range(head.heroes):
             _recruit(match, side, index, kinds[index])
         _place(match, side, head.heroes, t.ANCIENT, -head.ancient, 0)
@@ -83,7 +83,7 @@ def keep_up(match: Match) -> None:
                 speed += match.heroes[side, index].items[t.BOOTS] * t.ITEMS[t.BOOTS].speed
             speed = speed // 2 if unit.slowed_until > head.time else speed
             unit.speed = NONE if unit.stunned_until > head.time else speed
-    survey(match)
+    update_sight(match)
 
 
 @inlined

@@ -8,7 +8,7 @@ import pyspiel
 from sparring.core.bots import Bot
 from sparring.core.episodes import EVENTS, REWARD, Episode, Move
 from sparring.core.protocol import GameSpec
-from sparring.core.tree import next_luck
+from sparring.games.openspiel.tree_matches import next_uniform
 from sparring.games.openspiel.views import Viewer
 
 CHANCE, _BOTH, NOBODY = (int(getattr(pyspiel.PlayerId, name)) for name in ("CHANCE", "SIMULTANEOUS", "TERMINAL"))
@@ -21,15 +21,15 @@ def pays_early(game: Any) -> bool:
 
 def play_chance(state: Any, generator: int) -> tuple[int, int, int]:
     """Play any chance events. Returns who is then to move, the generator's new state, and a hash of what happened."""
-    luck = 0
+    chance_hash = 0
     while (player := state.current_player()) == CHANCE:
-        generator, left = next_luck(generator)
+        generator, left = next_uniform(generator)
         for outcome, odds in state.chance_outcomes():  # noqa: B007
             if (left := left - odds) < 0:
                 break
         state.apply_action(outcome)
-        luck = hash((luck, outcome))
-    return player, generator, luck
+        chance_hash = hash((chance_hash, outcome))
+    return player, generator, chance_hash
 
 
 class SpielEpisode(Episode):
@@ -40,7 +40,7 @@ class SpielEpisode(Episode):
 
     def reset(self, seed: int, tally: np.ndarray) -> None:
         self._state, self._generator, self._tally = self._game.new_initial_state(), seed, tally
-        self.seconds = self.luck = 0
+        self.seconds = self.chance_hash = 0
         self._reach_a_decision()
 
     def observe(self, seat: int, observation: np.ndarray, mask: np.ndarray) -> None:
@@ -78,8 +78,8 @@ class SpielEpisode(Episode):
 
     def _reach_a_decision(self) -> None:
         state = self._state
-        player, self._generator, luck = play_chance(state, self._generator)
-        self.luck = hash((self.luck, luck))
+        player, self._generator, chance_hash = play_chance(state, self._generator)
+        self.chance_hash = hash((self.chance_hash, chance_hash))
         self.seats = _SEATS[player]
         if self._pays_early or not self.seats:
             first, second = self._tally[:, REWARD] = state.returns()

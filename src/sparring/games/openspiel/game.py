@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyspiel
@@ -11,13 +11,16 @@ from sparring.core import bots
 from sparring.core.decision_log import DecisionLog
 from sparring.core.episodes import EVENTS, MOST_COUNTED_ACTIONS, EpisodeMatches, EpisodeReplays
 from sparring.core.errors import SparringError
+from sparring.core.names import GameName
 from sparring.core.parts import Symmetry
 from sparring.core.protocol import Game, GameSpec, Matches, Options
 from sparring.core.recording import Recording
-from sparring.core.tree import Tree, TreeMatches
+from sparring.core.tree import Tree
 from sparring.games.openspiel.enumeration import decisions_in, enumerate_tree, state_after
 from sparring.games.openspiel.episode import SpielEpisode
 from sparring.games.openspiel.loading import load_spiel
+from sparring.games.openspiel.tree_matches import TreeMatches
+from sparring.games.openspiel.trial import check_survives
 from sparring.games.openspiel.turn_matches import TurnMatches
 from sparring.games.openspiel.views import Viewer
 
@@ -53,6 +56,12 @@ class SpielGame(Game):
             move_columns=("seat", "action"),
         )
         self._new_episode = functools.partial(SpielEpisode, game, self.spec)
+
+    @classmethod
+    def from_name(cls, name: GameName) -> Self:
+        if "(" in (text := str(name).partition(":")[2]):
+            check_survives(text)
+        return cls(text)
 
     def matches(self, count: int, options: Options) -> Matches:
         if not (options.players or options.record):

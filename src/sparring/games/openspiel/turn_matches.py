@@ -11,7 +11,7 @@ import numpy as np
 import pyspiel
 
 from sparring.core.episodes import EVENTS, REWARD, SEEDS
-from sparring.core.protocol import GameSpec, Matches, Options, Step
+from sparring.core.protocol import GameSpec, Matches, Options, Step, count_outcomes
 from sparring.games.openspiel.episode import CHANCE, NOBODY, pays_early, play_chance
 from sparring.games.openspiel.views import Viewer
 
@@ -56,21 +56,24 @@ class TurnMatches(Matches):
         mask = np.zeros((len(states), self._spec.actions), bool)
         rows = np.arange(len(states)).repeat(list(map(len, legal)))
         mask[rows, np.fromiter(itertools.chain.from_iterable(legal), int, len(rows))] = True
-        return self.report(
+        step = self.report(
             self._asked, self._seats, self._viewer.observe_all(states, self._seats), mask, places[ending]
         )
+        count_outcomes(step, places[over], (0, 1))
+        return step
 
     def _reach_decisions(self, places: np.ndarray) -> np.ndarray:
         players = np.fromiter(map(_State.current_player, self._states[places]), int, len(places))
         for row in np.flatnonzero(players == CHANCE).tolist():
             place = places[row]
-            players[row], self._generators[place], luck = play_chance(self._states[place], self._generators[place])
-            self.fingerprint[place] = hash((int(self.fingerprint[place]), luck)) % (1 << 63)
+            players[row], self._generators[place], chance_hash = play_chance(
+                self._states[place], self._generators[place]
+            )
+            self.fingerprint[place] = hash((int(self.fingerprint[place]), chance_hash)) % (1 << 63)
         return players
 
     def _settle(self, ended: np.ndarray, over: np.ndarray) -> None:
         returns = self.tally[ended, :, REWARD]
         lead = (returns - returns[:, ::-1]) * over[:, None] / 2
         self.payoff[ended] = np.clip(0.5 + lead[:, 0] / (2 * self._spec.payoff_range), 0, 1)
-        self.tally[ended, :, :REWARD] = np.stack([lead > 0, lead < 0, lead == 0], axis=2) * over[:, None, None]
         self.cut_off[ended], self._running[ended] = ~over, False

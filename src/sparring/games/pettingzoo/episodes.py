@@ -20,7 +20,7 @@ from sparring.games.pettingzoo.spaces import Layout
 
 
 @dataclass(frozen=True)
-class Cast:
+class SeatMapping:
     """What all of a game's episodes share."""
 
     players: tuple[Any, ...]  # By seat.
@@ -38,15 +38,15 @@ class Cast:
 
 
 class ZooEpisode(Episode):
-    def __init__(self, env: Any, cast: Cast) -> None:
-        self._env, self._cast, self._layout = env, cast, cast.layout
-        self._seat_of = {player: seat for seat, player in enumerate(cast.players)}
-        self._signs = 1 - 2 * np.array(cast.sides)
+    def __init__(self, env: Any, seat_mapping: SeatMapping) -> None:
+        self._env, self._seat_mapping, self._layout = env, seat_mapping, seat_mapping.layout
+        self._seat_of = {player: seat for seat, player in enumerate(seat_mapping.players)}
+        self._signs = 1 - 2 * np.array(seat_mapping.sides)
         self._views: dict[int, tuple[Any, Any]] = {}  # The observation and info of each seat that must decide.
 
     def reset(self, seed: int, tally: np.ndarray) -> None:
         self._tally, self.steps, self.seconds = tally, 0, 0.0
-        self.rewards = [0.0] * len(self._cast.players)
+        self.rewards = [0.0] * len(self._seat_mapping.players)
         self.infos: dict[int, Mapping[str, Any]] = {}  # Each seat's latest.
         self._begin(seed)
         self._settle()
@@ -63,12 +63,12 @@ class ZooEpisode(Episode):
         actions = {}
         for seat, move in zip(self.seats, moves, strict=True):
             control = self._layout.controls[seat]
-            actions[self._cast.players[seat]] = control.action_of(move)
-            if self._cast.counts_actions:
+            actions[self._seat_mapping.players[seat]] = control.action_of(move)
+            if self._seat_mapping.counts_actions:
                 self._tally[seat, move[0] - int(control.choices[0][0]) - control.sizes[0]] += 1
         self._advance(actions)
         self.steps += 1
-        self.seconds = self.steps * self._cast.settings.step_seconds
+        self.seconds = self.steps * self._seat_mapping.settings.step_seconds
         self._settle()
 
     @abc.abstractmethod
@@ -91,16 +91,16 @@ class ZooEpisode(Episode):
     def _note(self, seat: int, info: Any) -> None:
         if info and isinstance(info, Mapping):
             self.infos[seat] = dict(info)
-            for event, key in enumerate(self._cast.settings.events, len(EVENTS)):
+            for event, key in enumerate(self._seat_mapping.settings.events, len(EVENTS)):
                 if info.get(key) is not None:
                     self._tally[seat, event] += _number(info[key], f"info[{key!r}]")
 
     def _settle(self) -> None:
-        settings = self._cast.settings
+        settings = self._seat_mapping.settings
         self.seats = () if self.steps == settings.max_steps else sorted(self._views)
         if not self.seats:
             lead = self.lead(settings.payoff) or 0.0
-            self.luck = hash(lead)
+            self.chance_hash = hash(lead)
             self.payoff = min(1.0, max(0.0, 0.5 + lead / (2 * (settings.payoff_range or 1.0))))
 
     def lead(self, key: str | None) -> float | None:
@@ -110,7 +110,7 @@ class ZooEpisode(Episode):
         reported: list[list[float]] = [[], []]
         for seat, info in self.infos.items():
             if info.get(key) is not None:
-                reported[self._cast.sides[seat]].append(_number(info[key], f"info[{key!r}]"))
+                reported[self._seat_mapping.sides[seat]].append(_number(info[key], f"info[{key!r}]"))
         first, second = (float(np.mean(side)) if side else None for side in reported)
         if first is None or second is None:
             return None if first is second else 2 * ((first or 0.0) - (second or 0.0))
@@ -149,7 +149,7 @@ class ZooEpisode(Episode):
         return parts
 
     def shown(self, seat: int, move: Move) -> Any:
-        return self._cast.shown(seat, move)
+        return self._seat_mapping.shown(seat, move)
 
 
 class ParallelEpisode(ZooEpisode):

@@ -17,7 +17,7 @@ from sparring.core.game_settings import GameSettings
 from sparring.core.names import GameName
 from sparring.core.protocol import Game, Matches, Options
 from sparring.core.recording import Recording
-from sparring.games.pettingzoo.casting import Casting
+from sparring.games.pettingzoo.description import EnvDescription
 from sparring.games.pettingzoo.logs import translate_log
 from sparring.games.pettingzoo.probe import probe
 from sparring.runtime.resources import usable_cores
@@ -33,29 +33,29 @@ _SHAPING = 0.25  # What rewards are worth beside a payoff that the game reports.
 class ZooGame(Game):
     def __init__(self, name: GameName, settings: GameSettings) -> None:
         try:
-            found = self._found = probe(Casting(name, settings))
+            found = self._found = probe(EnvDescription(name, settings))
         except SparringError as error:
             raise SparringError(f"Cannot play {name}: {str(error).removesuffix('.')}") from error
         payoff_range = settings.payoff_range or found.payoff_range
         self.settings = settings.model_copy(update={"payoff": found.payoff, "payoff_range": payoff_range})
-        self._casting = Casting(name, self.settings)
+        self._description = EnvDescription(name, self.settings)
         # Timings wobble, and must not change a run unless the game is very slow.
         cost = max(_USUAL_COST, 2.0 ** round(math.log2(found.seconds_per_decision)))
         self.spec = dataclasses.replace(
-            self._casting.spec,
+            self._description.spec,
             kind=found.kind,
             payoff_range=payoff_range,
             decision_cost=cost,
-            acts_at_once=self._casting.acts_at_once,
-            tick_seconds=settings.step_seconds if self._casting.acts_at_once else None,
+            acts_at_once=self._description.acts_at_once,
+            tick_seconds=settings.step_seconds if self._description.acts_at_once else None,
         )
         workers = settings.workers
         if workers is None:
             workers = usable_cores() if found.seconds_per_decision > _SLOW_SECONDS and usable_cores() > 1 else 0
         # Another process could not import a game that is written in the running script.
-        importable = self._casting.module.__name__ != "__main__" and self._casting.module.__spec__ is not None
+        importable = self._description.module.__name__ != "__main__" and self._description.module.__spec__ is not None
         self.steppers = workers * importable
-        self._here = functools.partial(EpisodeMatches, self.spec, new_episode=self._casting.new_episode)
+        self._here = functools.partial(EpisodeMatches, self.spec, new_episode=self._description.new_episode)
         self._pool = Steppers(self.steppers, self._here)
 
     def shared_by(self, workers: int) -> "ZooGame":
@@ -66,7 +66,7 @@ class ZooGame(Game):
     def matches(self, count: int, options: Options) -> Matches:
         worthwhile = self.settings.workers or count * self.spec.seats >= _FEWEST_REMOTE_SEATS
         if self.steppers and worthwhile and not any(map(bots.is_in_the_script, options.players)):
-            return RemoteMatches(self.spec, count, options, self._pool, self._casting.cast.shown_parts)
+            return RemoteMatches(self.spec, count, options, self._pool, self._description.seat_mapping.shown_parts)
         return self._here(count, options)
 
     def count_for(self, count: int, players: Sequence[str]) -> int:
@@ -90,7 +90,7 @@ class ZooGame(Game):
         return paid | {"learner": learner, "network": {"standardise_inputs": True}}
 
     def demonstrations(self, recording: Recording, entities: bool) -> EpisodeReplays:
-        return EpisodeReplays(self.spec, recording, self._casting.new_episode)
+        return EpisodeReplays(self.spec, recording, self._description.new_episode)
 
     def translate(self, log: DecisionLog) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return translate_log(log, self._casting.cast.layout)
+        return translate_log(log, self._description.seat_mapping.layout)

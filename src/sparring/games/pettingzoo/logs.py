@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 from sparring.core.decision_log import DecisionLog
 from sparring.core.errors import SparringError
-from sparring.games.pettingzoo.spaces import Control, Layout, Sight
+from sparring.games.pettingzoo.spaces import ActionEncoding, Layout, ObservationEncoding
 
 
 def translate_log(log: DecisionLog, layout: Layout) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -36,13 +36,13 @@ def _expect(name: str, rows: np.ndarray, widths: list[int]) -> None:
         raise SparringError(f"each {name} has {rows.shape[1]} numbers, not {max(widths)}")
 
 
-def _raw_size(sight: Sight) -> int:
+def _raw_size(sight: ObservationEncoding) -> int:
     if isinstance(sight.space, spaces.Discrete):
         return 1
     return sight.space.nvec.size if isinstance(sight.space, spaces.MultiDiscrete) else sight.size
 
 
-def _flatten(sight: Sight, rows: np.ndarray) -> np.ndarray:
+def _flatten(sight: ObservationEncoding, rows: np.ndarray) -> np.ndarray:
     """Whole numbers become one flag for each value."""
     space = sight.space
     if not isinstance(space, spaces.Discrete | spaces.MultiDiscrete):
@@ -56,7 +56,7 @@ def _flatten(sight: Sight, rows: np.ndarray) -> np.ndarray:
     return flags
 
 
-def _options(control: Control, actions: np.ndarray) -> np.ndarray:
+def _options(control: ActionEncoding, actions: np.ndarray) -> np.ndarray:
     options = control.nearest(actions)
     if not isinstance(control.space, spaces.Box):
         taken = np.stack([values[column] for values, column in zip(control.choices, options.T, strict=True)], 1)

@@ -10,7 +10,7 @@ from sparring.core.episodes import EpisodeMatches
 from sparring.core.errors import SparringError
 from sparring.core.protocol import GameSpec, Kind, Options
 from sparring.core.random_play import random_actions, random_steps
-from sparring.games.pettingzoo.casting import Casting
+from sparring.games.pettingzoo.description import EnvDescription
 
 REPORTED_PAYOFF = "payoff"
 _GAMES, _DECISIONS, _SECONDS = 200, 3000, 3.0  # The probe ends at the first of these, once it has two whole games.
@@ -27,9 +27,9 @@ class Findings(NamedTuple):
     seconds_per_decision: float
 
 
-def probe(casting: Casting) -> Findings:
-    spec, settings = casting.spec, casting.cast.settings
-    episode, random = casting.new_episode(), np.random.default_rng(0)
+def probe(description: EnvDescription) -> Findings:
+    spec, settings = description.spec, description.seat_mapping.settings
+    episode, random = description.new_episode(), np.random.default_rng(0)
     matches = EpisodeMatches(spec, 1, Options(), lambda: episode)
     key = settings.payoff or REPORTED_PAYOFF
     leads, reported = [], []
@@ -64,7 +64,7 @@ def probe(casting: Casting) -> Findings:
         _log.warning(
             "game.events has %s, which no info had in random play. They had: %s.", unseen, sorted(map(str, keys))
         )
-    if casting.acts_at_once:
+    if description.acts_at_once:
         kind: Kind = "hidden_information" if discrete and spec.seats == 2 else "real_time"
     elif spec.seats > 2:
         kind = "hidden_information"

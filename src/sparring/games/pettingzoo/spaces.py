@@ -21,7 +21,7 @@ _MOST_FLAGGED_SEATS = 16
 _MOST_NUMBERS, _MOST_OPTIONS = 1 << 18, 1 << 16
 
 
-class Sight:
+class ObservationEncoding:
     """One observation space, less any mask in it, as a flat block."""
 
     def __init__(self, space: spaces.Space, start: int) -> None:
@@ -62,7 +62,7 @@ def _part(name: str, space: spaces.Space) -> ObservationPart:
     return Grid(name, *shape) if is_first else Grid(name, shape[2], shape[0], shape[1], channels_last=True)
 
 
-class Control:
+class ActionEncoding:
     """One action space as a run of heads. `choices[head][option]` is the number that the game gets.
 
     Without `bins`, a Box of floats has a head for each real number, and its `choices` only give the bounds.
@@ -134,17 +134,17 @@ def _choices(space: spaces.Space, bins: int) -> list[np.ndarray]:
 
 class Layout:
     def __init__(self, env: Any, players: Sequence[Any], sides: Sequence[int], bins: int | None) -> None:
-        sights: list[tuple[spaces.Space, Sight]] = []
-        controls: list[Control] = []
-        self.sights: list[Sight] = []  # For each seat, as are the controls.
-        self.controls: list[Control] = []
+        sights: list[tuple[spaces.Space, ObservationEncoding]] = []
+        controls: list[ActionEncoding] = []
+        self.sights: list[ObservationEncoding] = []  # For each seat, as are the controls.
+        self.controls: list[ActionEncoding] = []
         for player in players:
             seen, done = env.observation_space(player), env.action_space(player)
             if all(seen != space for space, _ in sights):
-                sights.append((seen, Sight(seen, sum(sight.size for _, sight in sights))))
+                sights.append((seen, ObservationEncoding(seen, sum(sight.size for _, sight in sights))))
             if all(done != control.space for control in controls):
                 heads = [size for control in controls for size in control.sizes]
-                controls.append(Control(done, bins, len(heads), sum(heads)))
+                controls.append(ActionEncoding(done, bins, len(heads), sum(heads)))
             self.sights.append(next(sight for space, sight in sights if space == seen))
             self.controls.append(next(control for control in controls if control.space == done))
         self.heads = tuple(size for control in controls for size in control.sizes)

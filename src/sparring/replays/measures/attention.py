@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import Clock
+from sparring.replays import action_log as log
+from sparring.replays.action_log import Clock
 from sparring.replays.measures.waste import is_aimed_order
 
 Screen = tuple[float, float]

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import ActionLog
+from sparring.replays import action_log as log
+from sparring.replays.action_log import ActionLog
 from sparring.replays.measures import attention, waste
 from sparring.replays.measures.attention import Places
 from sparring.replays.measures.fights import FightRule, fights_of, find_fights, is_in_fight

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import ActionLog
+from sparring.replays import action_log as log
+from sparring.replays.action_log import ActionLog
 
 _ORDERS_PER_DIGEST = 32
 

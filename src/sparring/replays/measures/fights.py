@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sparring.core.action_log import Clock
 from sparring.core.jit import kernel
+from sparring.replays.action_log import Clock
 
 # The place is the first death's. `players` has a bit for each who lost or killed a unit.
 FIGHT = np.dtype(

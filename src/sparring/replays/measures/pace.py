@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import Clock
+from sparring.replays import action_log as log
+from sparring.replays.action_log import Clock
 
 _SCELIGHT_SKIPS_GAME_SECONDS = 110
 # Scelight's game seconds in a real second, by the game's own.

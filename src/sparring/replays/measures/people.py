@@ -1,4 +1,4 @@
-"""How people play StarCraft II: the aggregates in `people.json`, which `benchmarks/replay_study.py` remakes."""
+"""How people play StarCraft II: the aggregates in `people.json`, which `benchmarks/replays/study.py` remakes."""
 
 import bisect
 import functools

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import ActionLog
 from sparring.core.limits import Limits
+from sparring.replays import action_log as log
+from sparring.replays.action_log import ActionLog
 from sparring.replays.measures import attention, pace, people
 from sparring.replays.measures.conduct import Conduct, conducts_of
 from sparring.replays.measures.fights import FightRule

@@ -1,16 +1,16 @@
 """Signs that a program played, from behaviour alone.
 
 Two tells are about timing that hands cannot reach. Three are habits, which some people share, so they only confirm.
-The thresholds were set on the replays for which `is_tuning_file` in `benchmarks/replay_study.py` holds.
+The thresholds were set on the replays for which `is_tuning_file` in `benchmarks/replays/study.py` holds.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import Clock
 from sparring.measure.scores import wilson_interval
+from sparring.replays import action_log as log
+from sparring.replays.action_log import Clock
 from sparring.replays.measures.attention import Places
 
 _SCROLL_SECONDS = 0.35

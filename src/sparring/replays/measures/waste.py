@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import Clock
 from sparring.core.jit import inlined, kernel
+from sparring.replays import action_log as log
+from sparring.replays.action_log import Clock
 
 _KEY_REPEAT_SECONDS = 0.135  # Three loops at Faster speed. Fingers seldom tap as fast; keyboards repeat faster.
 _SPAM_SECONDS = 0.4

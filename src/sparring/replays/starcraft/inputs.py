@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sparring.core import action_log as log
 from sparring.core.errors import SparringError
 from sparring.core.jit import inlined, internal, kernel
+from sparring.replays import action_log as log
 from sparring.replays.starcraft import protocols, selections
 from sparring.replays.starcraft.bit_packed import DEEPEST, FAILED, UNWANTED, next_event
 from sparring.replays.starcraft.selections import ACTIVE

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sparring.core import action_log as log
-from sparring.core.action_log import ActionLog, Clock, Player
 from sparring.core.errors import SparringError
+from sparring.replays import action_log as log
+from sparring.replays.action_log import ActionLog, Clock, Participant
 from sparring.replays.starcraft import players, versioned
 from sparring.replays.starcraft.archive import Archive
 from sparring.replays.starcraft.inputs import NOBODY, SENDERS, Sides, read_inputs
@@ -82,7 +82,7 @@ def _read(archive: Archive) -> ActionLog:
     races = tracked.races if tracked else players.chosen_races(_description(archive, "replay.attributes.events"))
     ids = [seat.player_id for seat in seats]
     described = tuple(
-        Player(
+        Participant(
             **players.describe(player, users.get(sender, {}), stored.get(player_id, {}), races.get(player_id)),
             last_tick=last,
             team=team,

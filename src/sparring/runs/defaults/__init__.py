@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sparring.core.protocol import Game
-from sparring.core.random_play import survey
-from sparring.learning.settings import Reward
+from sparring.core.random_play import random_play_statistics
+from sparring.play.settings import Reward
 from sparring.runs.defaults.networks import network_defaults, resized
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, is_built_in, read_recipe_file, resolve_recipe
@@ -56,7 +56,7 @@ def _defaults_for(game: Game) -> list[dict[str, Any]]:
     kind = flatten(tables) | (slow if spec.decision_cost > _SLOW_SECONDS else {})
     # A game's range may be far wider than its usual results, which the value would then barely learn.
     paid = {
-        key: weight / survey(game).margin
+        key: weight / random_play_statistics(game).margin
         for key, weight in ({"reward.payoff": Reward().payoff} | own).items()
         if key.startswith(("reward.payoff", "reward.weights"))
     }
@@ -64,7 +64,7 @@ def _defaults_for(game: Game) -> list[dict[str, Any]]:
 
 
 def _sizes(game: Game, decisions: int, batch: int) -> dict[str, Any]:
-    spec, found = game.spec, survey(game)
+    spec, found = game.spec, random_play_statistics(game)
     room = _ROLLOUT_BYTES // (4 * spec.observation_size + spec.actions)
     decisions = max(_FEWEST_DECISIONS, int(min(decisions, room, _ROLLOUT_SECONDS / (spec.decision_cost or 1e-9))))
     turns = max(1.0, found.decisions / spec.seats)  # Of one seat in a game.

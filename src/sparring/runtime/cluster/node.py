@@ -2,8 +2,7 @@
 
 import threading
 
-from sparring.runtime.cluster.network import Invitation, Network
-from sparring.runtime.cluster.sources import install_sources
+from sparring.runtime.cluster.interconnect import Interconnect, Invitation
 from sparring.runtime.machine import Machine
 from sparring.runtime.messages import pack, unpack
 from sparring.runtime.placement import place
@@ -19,9 +18,8 @@ class Node:
         self._dismissed: set[str] = set()
         self._one_at_a_time = threading.Lock()
 
-    def start(self, settings: Compute, cpus: int, most: int, sources: dict[str, bytes], rehearsal: list[bytes]) -> int:
+    def start(self, settings: Compute, cpus: int, most: int, rehearsal: list[bytes]) -> int:
         """Returns its number of workers, once they have compiled by building the run's replicas among themselves."""
-        install_sources(sources)
         self._one_thread = one_thread_each()
         placement = place(settings, most_cores=cpus).at_most(most)
         self._machine = Machine(placement.devices, placement.cores)
@@ -40,7 +38,7 @@ class Node:
         with self._one_at_a_time:
             network = None
             try:
-                self._machine.join(network := Network(invitation, check), first_rank, workers)
+                self._machine.join(network := Interconnect(invitation, check), first_rank, workers)
                 while True:
                     command = unpack(message := network.broadcast())
                     answer = self._machine.run(command, message)

@@ -1,4 +1,4 @@
-"""The driver's view of the other machines, as they come and go. Ray starts and watches them; `network` links them."""
+"""The driver's view of the other machines, as they come and go. Ray starts and watches them."""
 
 import itertools
 import logging
@@ -14,9 +14,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from sparring.core.errors import SparringError
 from sparring.core.user_code import describe
-from sparring.runtime.cluster.network import Invitation, Network
+from sparring.runtime.cluster.interconnect import Interconnect, Invitation
 from sparring.runtime.cluster.node import Node
-from sparring.runtime.cluster.sources import users_sources
+from sparring.runtime.cluster.sources import runtime_env
 from sparring.runtime.machine import Machine, WorkerDied
 from sparring.runtime.messages import pack
 from sparring.runtime.placement import Placement
@@ -59,7 +59,7 @@ class Nodes:
         self._deaths: Counter[str] = Counter()
         self._room: float = 0
         self._meeting, self._looked_at, self._failed_meetings = "", time.monotonic(), 0
-        self._network: Network | None = None
+        self._network: Interconnect | None = None
 
     def _offers(self) -> dict[str, _Offer]:
         offers = {
@@ -99,10 +99,11 @@ class Nodes:
                         max_concurrency=2,
                         scheduling_strategy=NodeAffinitySchedulingStrategy(name, soft=False),
                         enable_task_events=False,
+                        runtime_env=runtime_env(),
                     )
                     .remote()
                 )
-                call = actor.start.remote(self._settings, offer.cpus, workers, users_sources(), list(map(pack, builds)))
+                call = actor.start.remote(self._settings, offer.cpus, workers, list(map(pack, builds)))
                 self._members[name] = _Member(offer, actor, call, workers)
 
     def have_changed(self, builds: list[Command]) -> bool:
@@ -151,7 +152,7 @@ class Nodes:
             self._failed_meetings += 1
             if self._failed_meetings > _MOST_FAILED_MEETINGS:
                 raise SparringError("The cluster's nodes cannot connect to each other. Is a firewall between them?")
-            self._network, self._failed_meetings = Network(invitation, self._check), 0
+            self._network, self._failed_meetings = Interconnect(invitation, self._check), 0
         machine.join(self._network, 0, workers)
 
     def _adjourn(self) -> None:

@@ -4,25 +4,22 @@ import sys
 import sysconfig
 import tempfile
 from pathlib import Path
+from typing import Any
 
-_folders: list[tempfile.TemporaryDirectory] = []  # Each lasts as long as the process.
+# Ray itself uploads local modules only in `ray.init`, which the calling program may have done already.
+from ray._private.runtime_env.py_modules import upload_py_modules_if_needed
 
 
-def users_sources() -> dict[str, bytes]:
-    """The modules that have been imported from the working folder."""
+def runtime_env() -> dict[str, Any]:
+    """With the modules and packages that have been imported from the working folder, but none of their data."""
     here, own = Path.cwd(), Path(sys.modules["sparring"].__path__[0])
     installed = [own, *(Path(sysconfig.get_path(kind)) for kind in ("purelib", "platlib", "stdlib"))]
     files = {Path(file) for module in list(sys.modules.values()) if (file := vars(module).get("__file__"))}
-    return {
-        file.relative_to(here).as_posix(): file.read_bytes()
+    tops = {
+        str(here / file.relative_to(here).parts[0])
         for file in files
         if file.suffix == ".py" and file.is_relative_to(here) and not any(map(file.is_relative_to, installed))
     }
-
-
-def install_sources(sources: dict[str, bytes]) -> None:
-    _folders.append(folder := tempfile.TemporaryDirectory(prefix="sparring-"))
-    for name, content in sources.items():
-        (path := Path(folder.name, name)).parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    sys.path.insert(0, folder.name)
+    with tempfile.TemporaryDirectory(prefix="sparring-") as scratch:
+        wanted = {"py_modules": sorted(tops), "excludes": ["*", "!*/", "!*.py"]}
+        return upload_py_modules_if_needed(wanted, include_gitignore=False, scratch_dir=scratch) if tops else {}

@@ -42,7 +42,7 @@ async function begin(path) {
 }
 
 async function fetchFrames(into, cycles) {
-  const reply = await ask("/advance", { cycles, orders: into.orders.splice(0, 64) });
+  const reply = await ask("/advance", into.orders.length ? { cycles, orders: into.orders.splice(0, 64) } : { cycles });
   into.frames.push(...reply.frames);
   into.end = reply.payoff === null ? null : reply;
 }

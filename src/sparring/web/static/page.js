@@ -1,4 +1,4 @@
-// What both pages share.
+// What all pages share.
 
 export const element = (id) => document.getElementById(id);
 
