@@ -1,4 +1,4 @@
-"""Run every `sparring` command in the README and the manual, with small budgets, outside the checkout.
+"""Run every `sparring` command in this manual and in the first release's, with small budgets, outside the checkout.
 
     python -m benchmarks.manual
 
@@ -11,6 +11,7 @@ import io
 import re
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 import traceback
@@ -20,6 +21,7 @@ from unittest import mock
 
 import sparring
 from benchmarks.common import OUTSIDE_DATA, write_table
+from benchmarks.release import RELEASE, source_of
 from sparring.chess.rules.pgn_files import zstd
 from sparring.cli import main, play
 
@@ -36,6 +38,9 @@ def furnish(folder):
     """What the manual takes its reader to have."""
     for example in (ROOT / "examples").glob("*.py"):
         shutil.copy(example, folder)
+    install = ["install", "--quiet", "--no-deps", "--no-build-isolation", "--target", folder / "site"]
+    subprocess.run([sys.executable, "-m", "pip", *install, ROOT / "examples/plugin"], check=True)
+    sys.path.append(str(folder / "site"))
     (folder / "my_game.py").write_text("from duel import Duel as env\n\ndef make_env(size):\n    return env()\n")
     with zstd.open(DATA / "chess/games/test.pgn.zst", "rt") as file:
         games = ["[Event " + game for game in file.read(1_500_000).split("[Event ")[1:-1]]
@@ -86,7 +91,8 @@ def succeeds(words):
 
 
 if __name__ == "__main__":
-    pages, failed, count = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], [], 0
+    roots, failed, count = (source_of(RELEASE).parent, ROOT), [], 0
+    pages = [page for root in roots for page in [root / "README.md", *sorted(root.glob("docs/**/*.md"))]]
     commands = [words for page in pages for words in commands_in(page) if "--ray" not in words]
     with tempfile.TemporaryDirectory() as workspace, contextlib.chdir(workspace):
         furnish(Path(workspace))

@@ -18,7 +18,7 @@ def source_of(version):
     if version == NOW:
         return ROOT / "src"
     if not (folder := RUNS / "release").exists():
-        archive = subprocess.check_output(["git", "archive", RELEASE, "src"], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", RELEASE, "src", "docs", "README.md"], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
     return (folder / "src").resolve()

@@ -23,7 +23,9 @@ NOTICE = "<!-- Written by scripts/reference.py. Edit the source, and run that ag
 
 
 def prose(text):
-    return "\n\n".join(textwrap.fill(" ".join(part.split()), 120) for part in text.split("\n\n") if part.strip())
+    return "\n\n".join(
+        textwrap.fill(" ".join(part.split()), 120, break_on_hyphens=False) for part in text.split("\n\n")
+    )
 
 
 def table(heading, rows):
@@ -47,8 +49,9 @@ def commands(command, name):
     words, rows = {each.name: each.metavar or each.name.upper() for each in arguments}, []
     for each in command.params:
         value = "" if getattr(each, "is_flag", True) else f" {each.metavar or each.name.upper()}"
+        spelled = "`, `".join(each.opts + each.secondary_opts)
         default = "Required" if each.required else f"`{each.default}`" if value and each.default is not None else ""
-        rows.append([f"`{words.get(each.name) or each.opts[0] + value}`", default, each.help or ""])
+        rows.append([f"`{words.get(each.name) or spelled + value}`", default, each.help or ""])
     yield from (f"## {name}", prose(command.help), f"    {' '.join([name, *words.values(), '[OPTIONS]'])}")
     yield table(["Argument or option", "Default", "Meaning"], rows)
 
@@ -61,6 +64,15 @@ def call_of(name, function):
         if each.name != "self"
     ]
     return f"{name}{signature.replace(parameters=plain, return_annotation=signature.empty)}".replace("Ellipsis", "...")
+
+
+def described(heading, rows):
+    """A table of the names that have notes, after a list of those that need none."""
+    rows = [(name, "" if note.startswith("type:") else note) for name, note in rows]
+    plain = ", ".join(name for name, note in rows if not note)
+    noted = [row for row in rows if row[1]]
+    yield table([heading, "Notes"], noted)
+    yield plain and prose(f"{'Also' if noted else heading}: {plain}.")
 
 
 def fields_of(kind):
@@ -79,14 +91,14 @@ def python_api():
             )
             yield from (f"### {name}", call, prose(function.__doc__))
             if dataclasses.is_dataclass(result := inspect.get_annotations(function).get("return")):
-                yield table(["Field of the result", "Notes"], fields_of(result))
+                yield from described("Fields of the result", fields_of(result))
     yield "## Classes"
     for name, kind in exported.items():
         if inspect.isclass(kind):
             written = kind.__doc__ or ""
             yield from (f"### {name}", "" if written.startswith(f"{name}(") else prose(written))
-            yield table(["Field", "Notes"], fields_of(kind))
-            yield table(["Method or property", "Notes"], list(members_of(kind)))
+            yield from described("Fields", fields_of(kind))
+            yield from described("Methods and properties", members_of(kind))
 
 
 def members_of(kind):

@@ -65,7 +65,9 @@ def replay_data():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Two groups that share few kernels, so that side by side each is compiled about once."""
+    """Two large groups start first, and compile different kernels side by side. Single files then even them out."""
     for item in items:
-        is_apart = re.search(r"chess|replays|moba|audit|openspiel|pettingzoo|crashes|cluster|packaging", item.nodeid)
-        item.add_marker(pytest.mark.xdist_group("apart" if is_apart else "microrts"))
+        file = item.nodeid.partition("::")[0]
+        is_microrts = re.search("/microrts/|/agents/", file)
+        group = "microrts" if is_microrts else "others" if re.search("/chess/|/replays/|/moba/", file) else file
+        item.add_marker(pytest.mark.xdist_group(group))

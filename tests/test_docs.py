@@ -8,13 +8,15 @@ import pytest
 import typer
 
 from benchmarks.manual import commands_in
+from scripts import reference
+from sparring.chess.training.settings import HumanRecipe
 from sparring.cli.main import app
 from sparring.core.limits import Limits
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten, resolve_recipe
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(language):
@@ -44,10 +46,11 @@ def test_the_example_game_runs_as_a_script(tmp_path):
     assert (tmp_path / "runs/duel/report.html").is_file()
 
 
-def test_links_lead_to_files():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
+def test_the_readmes_links_lead_to_files():
+    """MkDocs checks the manual's."""
+    links = re.findall(r"\]\((?!http)([^)#]+)", (ROOT / "README.md").read_text("utf-8"))
     assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert [link for link in links if not (ROOT / link).exists()] == []
 
 
 def test_every_command_in_the_manual_has_the_options_that_it_names():
@@ -61,6 +64,20 @@ def test_every_command_in_the_manual_has_the_options_that_it_names():
         command.make_context(command.name, words)
 
 
-def test_every_setting_is_in_the_manual():
-    text = "".join(page.read_text("utf-8") for page in PAGES)
-    assert [key for key in flatten(Recipe().model_dump()) if key not in text] == []
+@pytest.mark.parametrize("name", ["commands.md", "python.md", "recipe-keys.md"])
+def test_the_generated_pages_are_up_to_date(name):
+    assert (reference.FOLDER / name).read_text("utf-8") == reference.pages()[name], "Run scripts/reference.py."
+
+
+def test_every_setting_is_explained():
+    keys = [*reference.keys_of(Recipe()), *reference.keys_of(HumanRecipe())]
+    assert {key.strip("`") for key, *_ in keys} >= set(flatten(Recipe().model_dump()))
+    assert [key for key, _, meaning in keys if not meaning] == []
+
+
+def test_the_files_that_the_manual_and_the_source_name_exist():
+    texts = [page.read_text("utf-8") for page in [*PAGES, *ROOT.glob("src/**/*.py")]]
+    named = {name for text in texts for name in re.findall(r"(?<=[` (])[a-z]+/[\w/-]+\.(?:py|md|toml)\b", text)}
+    named -= {"games/mine.py"}
+    assert len(named) > 20
+    assert [name for name in named if not any((root / name).exists() for root in (ROOT, ROOT / "src/sparring"))] == []

@@ -19,7 +19,7 @@ from sparring.chess.rules.blunders import blundered
 from sparring.chess.rules.leela_inputs import input_planes
 from sparring.chess.rules.protocol import is_considered
 from sparring.chess.scoring.blunder_scores import balanced, foresight, trap_foresight
-from sparring.chess.training.selection import read_curriculum
+from sparring.chess.training.selection import read_training_set
 from sparring.chess.training.settings import Selection
 
 FOREST_BLUNDERS, TREES = 100_000, 100
@@ -43,8 +43,8 @@ def forest_inputs(games, plies: np.ndarray, with_metadata: bool) -> np.ndarray:
 
 def forest(games, plies: np.ndarray, true_rate: float, with_metadata: bool) -> dict:
     """It learns from a balanced sample of the moves that the model learned from."""
-    curriculum, _ = read_curriculum([TRAIN], Selection(), 0, lambda _: None)
-    seen, taught = curriculum.games, curriculum.games.plies_of(curriculum.taught)
+    training_set, _ = read_training_set([TRAIN], Selection(), 0, lambda _: None)
+    seen, taught = training_set.games, training_set.games.plies_of(training_set.taught)
     taught = taught[is_considered(seen, *seen.locate(taught))]
     taught, _ = balanced(seen, taught, FOREST_BLUNDERS, np.random.default_rng(0))
     trees = RandomForestClassifier(TREES, min_samples_leaf=10, n_jobs=-1, random_state=0)

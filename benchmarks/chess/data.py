@@ -10,8 +10,8 @@ from sparring.chess.model.predictions import Guesses, batches_of, joined
 from sparring.chess.rules.games import Games, as_strings
 from sparring.chess.rules.pgn import Reader
 from sparring.chess.rules.pgn_files import zstd
-from sparring.chess.scoring.sample import Sample, sample_of
-from sparring.chess.training.selection import read_curriculum
+from sparring.chess.scoring.matching import Sample, sample_of
+from sparring.chess.training.selection import read_training_set
 from sparring.chess.training.settings import Selection
 from sparring.runtime.threads import Threads
 
@@ -31,7 +31,7 @@ def training_games() -> Games:
 
 def held_out_players() -> list[str]:
     """Those that the shipped model's training left out, found by making its choice again."""
-    return read_curriculum([TRAIN], Selection(), 0, lambda _: None)[0].held_out_players
+    return read_training_set([TRAIN], Selection(), 0, lambda _: None)[0].held_out_players
 
 
 def seats_of(games: Games, name: str) -> np.ndarray:

@@ -26,7 +26,7 @@ from sparring.runtime.threads import one_thread_each
 ROUNDS, POSITIONS, PEER_GAMES = 5, 4096, 300
 PEAK_MEMORY = """
 import sys, numpy, pathlib
-from sparring.chess.rules.sampling import sample_games
+from sparring.chess.rules.pgn import sample_games
 sample_games([pathlib.Path(sys.argv[1])], 1000, lambda h: 0 * h["plies"], numpy.random.default_rng(0), lambda _: None)
 print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """

@@ -1,4 +1,4 @@
-"""Remake the tables and figure of docs/replay-study.md, the shipped aggregates of people, and the `pro` limits.
+"""Remake the tables and figure of docs/results/replays.md, the shipped aggregates of people, and the `pro` limits.
 
 python -m benchmarks.replays.study
 """

@@ -20,7 +20,7 @@ import sparring
 from benchmarks.common import RUNS, write_table
 from sparring.agents.storage import load_agent
 from sparring.games.registry import load_game
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 from sparring.runs import budget
 from sparring.runs import train as runs
 from sparring.runs.run_folder import RunFolder
@@ -66,7 +66,7 @@ def kills():
             whole += (
                 is_continued
                 and has_all
-                and tensors["main"]["0.step"] >= old_tensors["main"]["0.step"]
+                and tensors["main"]["weights.0.step"] >= old_tensors["main"]["weights.0.step"]
                 and main.steps > 0
             )
         before = state, tensors

@@ -20,9 +20,9 @@ import sparring
 from benchmarks.common import machine, write_table
 from benchmarks.release import NOW, RELEASE, run_script
 from sparring.runtime.group import Group
-from sparring.runtime.learners import Learners
 from sparring.runtime.placement import Placement
 from sparring.runtime.resources import usable_cores
+from sparring.runtime.runner import Learners
 from sparring.runtime.shared_memory import SharedMemory
 from sparring.runtime.worker import Command
 

@@ -20,8 +20,8 @@ from sparring.chess.rules.views import positions_in
 from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
 from sparring.models.devices import Device
-from sparring.models.forms import trainable
 from sparring.models.protocol import Inputs
+from sparring.models.torch_agent import trainable
 from sparring.runs.players import find_player
 from tests.chess.helpers import pgn_of, random_board
 from tests.helpers import act

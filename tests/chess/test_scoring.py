@@ -16,7 +16,7 @@ from sparring.chess.rules.pgn import Reader
 from sparring.chess.rules.pgn_files import zstd
 from sparring.chess.scoring.blunder_scores import balanced, foresight, trap_foresight
 from sparring.chess.scoring.contestants import open_model
-from sparring.chess.scoring.sample import sample_of
+from sparring.chess.scoring.matching import sample_of
 from sparring.core.errors import SparringError
 from sparring.measure.scores import clustered_mean, clustered_share, wilson_interval
 from tests.chess.helpers import pgn_of, random_board, read, styled_games

@@ -6,7 +6,7 @@ import sparring
 from sparring.chess.model.model import SHIPPED, HumanModel
 from sparring.chess.rules.games import Games
 from sparring.chess.rules.pgn import Reader
-from sparring.chess.scoring.sample import sample_of
+from sparring.chess.scoring.matching import sample_of
 from sparring.core.errors import SparringError
 from tests.chess.helpers import KIWIPETE, random_board, read, styled_games, ucis
 

@@ -13,7 +13,7 @@ from sparring.chess.model.conditions import conditions_at
 from sparring.chess.model.model import HumanModel
 from sparring.chess.model.network import HumanNetwork
 from sparring.chess.model.operations import Groups
-from sparring.chess.model.shortlist import Lesson, draw_up
+from sparring.chess.model.shortlist import Sampling, shortlist_of
 from sparring.chess.model.torch_operations import TorchOperations, _sum_rows
 from sparring.chess.rules.features import Features
 from sparring.chess.rules.games import Games, as_strings
@@ -153,7 +153,7 @@ def test_sampling_the_lesser_candidates_leaves_the_loss_unbiased():
     count, random = 200_000, np.random.default_rng(0)
     legal = Groups(np.repeat(np.arange(count), 6), 6 * np.arange(count + 1))
     played = legal.starts[:-1] + random.choice(6, count, p=truth)
-    listed = draw_up(np.tile(np.log(glance, dtype=np.float32), count), legal, 0.005, Lesson(played, random))
+    listed = shortlist_of(np.tile(np.log(glance, dtype=np.float32), count), legal, 0.005, Sampling(played, random))
     odds = truth * np.exp(listed.corrections.reshape(count, 6))
     assert (odds / odds.sum(1, keepdims=True)).mean(0) == pytest.approx(truth, abs=0.004)
     assert len(listed.candidates) < 3 * count

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 from sparring.core import recording as module
 from sparring.core.errors import SparringError
-from sparring.core.recording import GameSummary, Recording, find_recordings, read_recording, write_recording
+from sparring.core.recording import SUFFIX, GameSummary, Recording, find_demos, read_recording, write_recording
 
 
 def make(tables, name="Zoë"):
@@ -59,8 +59,8 @@ def test_a_file_past_the_limit_is_refused(path, monkeypatch):
 
 def test_a_folder_gives_its_recordings_and_nothing_else(tmp_path):
     with pytest.raises(SparringError, match="no recordings"):
-        find_recordings(tmp_path)
+        find_demos(tmp_path, (SUFFIX,))
     (tmp_path / "more").mkdir()
     for name in ["b.sparring", "more/a.sparring", "._b.sparring", "notes.txt", "c.sparring.partial"]:
         (tmp_path / name).touch()
-    assert find_recordings(tmp_path) == [tmp_path / "b.sparring", tmp_path / "more/a.sparring"]
+    assert find_demos(tmp_path, (SUFFIX,)) == [tmp_path / "b.sparring", tmp_path / "more/a.sparring"]

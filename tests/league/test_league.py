@@ -8,7 +8,7 @@ from sparring.league.matchmaking import opponent_odds, prioritised
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.roster import League, found_league
 from sparring.league.settings import LeagueSettings, Matchmaking
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 from sparring.runs.recipe_files import read_recipe_file
 
 SETTINGS = LeagueSettings()

@@ -5,9 +5,8 @@ from sparring.league.event_statistics import EventStatistics
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings
 from sparring.measure.nash import nash_mixture
-from sparring.measure.ratings import performance
-from sparring.measure.spacing import evenly_spaced
-from sparring.measure.tally import Tally
+from sparring.measure.ratings import evenly_spaced, performance
+from sparring.measure.scores import Tally
 
 
 def standings(scores, games=1000):

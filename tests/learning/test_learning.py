@@ -7,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sparring.learning import losses, returns
-from sparring.learning.sampling import chances_of_keeping
-from sparring.learning.windows import cut_windows
+from sparring.learning.batches import chances_of_keeping, cut_windows
 from sparring.models.protocol import Policies
 
 HALVES_EACH_SECOND = 1 / math.log(2)

@@ -7,9 +7,9 @@ import pytest
 import torch
 
 from sparring.agents.architecture import Architecture
+from sparring.learning.batches import cut_windows
 from sparring.learning.objective import LossWeights, Objective
 from sparring.learning.settings import LearnerSettings
-from sparring.learning.windows import cut_windows
 from sparring.models.network import Network
 from sparring.play.experience import Experience
 from sparring.runs.recipe import Recipe

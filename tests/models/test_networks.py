@@ -13,10 +13,10 @@ import sparring
 from sparring.agents.batch_agent import Decisions, noise_for
 from sparring.agents.storage import load_agent, new_agent
 from sparring.core import trust
-from sparring.core.boards import cell_action
 from sparring.core.errors import SparringError
 from sparring.core.heads import ActionLayout
 from sparring.core.parts import Choice, Grid, Real
+from sparring.core.random_play import cell_action
 from sparring.games.registry import load_game
 from sparring.models.convolution import group_of
 from sparring.models.heads import NestedChoice

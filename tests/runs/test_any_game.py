@@ -115,7 +115,7 @@ def test_a_resumed_run_keeps_its_averaged_weights_and_its_critic(tmp_path):
     before = folder.load_tensors(folder.read())["main"]
     sparring.train("openspiel:kuhn_poker", tmp_path, settings={"budget.steps": folder.read().steps + 1})
     after = folder.load_tensors(folder.read())["main"]
-    assert np.abs(before["average.weights.0"] - before["0.value"]).max() > 0.05
+    assert np.abs(before["average.weights.0"] - before["weights.0.value"]).max() > 0.05
     for name in (name for name in before if name.startswith("average.") or name.endswith(".value")):
         np.testing.assert_allclose(after[name], before[name], atol=0.01, err_msg=name)
 

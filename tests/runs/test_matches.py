@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import sparring
-from sparring.core.recording import find_recordings, read_recording
+from sparring.core.recording import SUFFIX, find_demos, read_recording
 from sparring.runs import match, recordings
 from sparring.runtime import placement
 
@@ -9,7 +9,7 @@ from sparring.runtime import placement
 def test_recording_again_adds_files_and_replaces_none(tmp_path):
     for seed in (0, 1):
         sparring.match("microrts", "worker_rush", "light_rush", games=2, seed=seed, record=tmp_path)
-    assert len(find_recordings(tmp_path)) == 2
+    assert len(find_demos(tmp_path, (SUFFIX,))) == 2
 
 
 def test_long_games_are_spread_over_files_that_can_be_read_back(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from sparring.runs.recipe import Measure
 from sparring.runs.run_folder import RunFolder
 from tests.runs.test_any_game import QUICK
 
-KUHN, STICKS, BOT = "openspiel:kuhn_poker", "python:examples.sticks:Sticks", "python:tests.api.test_measures:"
+KUHN, STICKS, BOT = "openspiel:kuhn_poker", "python:examples.sticks:Sticks", "python:tests.runs.test_measures:"
 LEAGUE = QUICK | {"league.snapshots": 6, "league.exploiter_share": 0.3, "measure.share": 0.05}
 
 

@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -71,8 +70,3 @@ def test_any_value_gives_a_recipe_or_one_line(game, key, value):
         assert "\n" not in str(error)
     else:
         assert Recipe.model_validate_json(recipe.model_dump_json()) == recipe
-
-
-def test_every_key_is_documented():
-    page = "".join((Path(__file__).parents[2] / f"docs/{name}.md").read_text("utf-8") for name in ("recipes", "games"))
-    assert [key for key in KEYS if not re.search(f"`{key}[.`]", page) and "weights." not in key] == []

@@ -81,8 +81,8 @@ def test_ctrl_c_saves_and_the_run_resumes_with_its_league_whole(rush_demos, tmp_
     with pytest.raises(KeyboardInterrupt):
         sparring.train("microrts", tmp_path, on_progress=interrupt)
     for name, state in folder.load_tensors(folder.read()).items():
-        assert 0 <= state["0.step"] - tensors[name]["0.step"] <= 2 * 5  # Two epochs.
-        np.testing.assert_allclose(state["0.value"], tensors[name]["0.value"], atol=0.02)
+        assert 0 <= state["weights.0.step"] - tensors[name]["weights.0.step"] <= 2 * 5  # Two epochs.
+        np.testing.assert_allclose(state["weights.0.value"], tensors[name]["weights.0.value"], atol=0.02)
     if stopped.league:
         assert set(stopped.league.payoffs.records["main"]) <= set(folder.read().league.payoffs.records["main"])
 

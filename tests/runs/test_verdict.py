@@ -12,10 +12,10 @@ import sparring
 from sparring.core.errors import SparringError
 from sparring.games.microrts.game import MicroRTS
 from sparring.measure.scores import Score, wilson_interval
-from sparring.runs import session
 from sparring.runs.agent_selection import is_better, least_exploitable
 from sparring.runs.run_folder import Evaluation
-from sparring.runtime.learners import Learners
+from sparring.runs.training_session import TrainingSession
+from sparring.runtime.runner import Learners
 
 SMALL = {"budget.steps": 6000, "rollout.decisions": 512, "rollout.matches": 32, "learner.batch": 128}
 SMALL |= {"learner.learning_rate": 0.02}
@@ -127,7 +127,7 @@ def test_a_run_that_never_took_a_step_takes_other_settings(tmp_path, monkeypatch
         raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
 
     with monkeypatch.context() as patch, pytest.raises(SparringError, match=r"Lower network\.hidden"):
-        patch.setattr(session.TrainingSession, "advance", out_of_memory)
+        patch.setattr(TrainingSession, "advance", out_of_memory)
         sparring.train(Pick(), tmp_path, settings=SMALL | {"network.hidden": [64]})
     assert sparring.train(Pick(), tmp_path, settings=SMALL).verdict == "learned"
     with pytest.raises(SparringError, match=r"started with network\.hidden"):

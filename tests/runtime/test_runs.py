@@ -24,8 +24,7 @@ from sparring.runs.run_folder import RunFolder
 from sparring.runtime import placement
 from sparring.runtime.games import share_game
 from sparring.runtime.group import Group
-from sparring.runtime.learners import Learners
-from sparring.runtime.runner import Runner
+from sparring.runtime.runner import Learners, Runner
 from tests.runtime.jobs import joined
 
 ROOT = Path(__file__).parents[2]
@@ -47,7 +46,7 @@ def test_replicas_stay_equal_though_some_have_nothing_to_learn_from():
         learners.add_learner(LearnerSpec("main", start), np.random.default_rng(0))
         updates = [learners.update("main", {"main": 1.0}, None, 0.0) for _ in range(20)]
         states = learners._runners.call(lambda runner: [Runner.learner_states(runner)["main"]], merge=joined)
-    assert len(states) == 3 and (states[0]["0.value"] != start.weights["weights.0"]).any()
+    assert len(states) == 3 and (states[0]["weights.0.value"] != start.weights["weights.0"]).any()
     np.testing.assert_equal(states[1:], states[:1] * 2)
     # In self-play every game ends as one side's win, and takes 4 to 21 decisions.
     games = sum(update.total.games for update in updates if update.total)

@@ -15,7 +15,7 @@ from benchmarks.common import RUNS, fill_table, machine, write_table
 from benchmarks.games.openspiel import rllib_peer
 
 GAME, FOLDER = "openspiel:connect_four", RUNS / "connect_four"
-SPEED_SECONDS, MINUTES, GAMES = 15, 5, 1000
+SPEED_SECONDS, MINUTES, GAMES = 15, 2, 1000
 PEER_RUNNERS, PEER_EPOCHS = 2, 4  # For strength: its faster way to use two cores, and more use of each slow sample.
 LIKE_THE_PEER = {
     "network.hidden": rllib_peer.HIDDEN,
@@ -47,7 +47,7 @@ def _peer():
 
 
 def sampled(state, mask):
-    """RLlib's agent, on the view that it was trained with. It is kept from illegal moves."""
+    """RLlib's agent, on the view that it was trained with."""
     game, layers = _peer()
     view = game.new_initial_state()
     for action in state.history():

@@ -1,4 +1,4 @@
-"""RLlib's PPO on connect four, with one policy in both seats.
+"""RLlib's PPO on connect four, with one policy in both seats, and its own module for action masks.
 
 Usage: python -m benchmarks.games.openspiel.rllib_peer SECONDS RUNNERS EPOCHS OUT.npz
 
@@ -36,19 +36,42 @@ def run_isolated(seconds, runners, epochs, out):
             subprocess.run(isolated, env=os.environ | quiet, check=True, stdout=log, stderr=log)
 
 
+def _masked_game(_):
+    import pyspiel
+    from gymnasium import spaces
+    from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
+
+    class Masked(OpenSpielEnv):
+        def __init__(self, game):
+            super().__init__(game)
+            mask = spaces.Box(0, 1, (game.num_distinct_actions(),), np.float32)
+            self.observation_space = spaces.Dict(
+                {seat: spaces.Dict(action_mask=mask, observations=own) for seat, own in self.observation_space.items()}
+            )
+
+        def _get_obs(self):
+            return {
+                seat: {"action_mask": np.float32(self.state.legal_actions_mask(seat)), "observations": own}
+                for seat, own in super()._get_obs().items()
+            }
+
+    return Masked(pyspiel.load_game(GAME))
+
+
 def _train(seconds, runners, epochs, out):
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         sys.exit("Ray is started only in a network namespace with nothing but loopback.")
-    import pyspiel
     import ray
     from ray.rllib.algorithms.ppo import PPOConfig
     from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
-    from ray.rllib.env.wrappers.open_spiel import OpenSpielEnv
+    from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+    from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
     from ray.tune import register_env
 
+    network = DefaultModelConfig(fcnet_hiddens=HIDDEN, fcnet_activation="relu", vf_share_layers=True)
     ray.init(address="local", _node_ip_address="127.0.0.1", include_dashboard=False, num_cpus=2, num_gpus=0)
     try:
-        register_env("connect_four", lambda _: OpenSpielEnv(pyspiel.load_game(GAME)))
+        register_env("connect_four", _masked_game)
         algorithm = (
             PPOConfig()
             .environment("connect_four")
@@ -56,9 +79,7 @@ def _train(seconds, runners, epochs, out):
             .multi_agent(policies={"main"}, policy_mapping_fn=lambda *_, **__: "main")
             .training(train_batch_size_per_learner=BATCH, minibatch_size=MINIBATCH, num_epochs=epochs)
             .training(lr=1e-3, lambda_=0.9, entropy_coeff=0.01)
-            .rl_module(
-                model_config=DefaultModelConfig(fcnet_hiddens=HIDDEN, fcnet_activation="relu", vf_share_layers=True)
-            )
+            .rl_module(rl_module_spec=RLModuleSpec(ActionMaskingTorchRLModule, model_config=network))
             .debugging(seed=0)
             .build_algo()
         )

@@ -18,7 +18,7 @@ GameName = Annotated[
     str,
     typer.Argument(
         metavar="GAME",
-        help="microrts[:MAP], moba[:SIZE], chess, openspiel:NAME, pettingzoo:MODULE or python:MODULE:FACTORY.",
+        help="microrts[:MAP], moba, chess, openspiel:NAME, pettingzoo:MODULE, python:MODULE:FACTORY or a plug-in.",
     ),
 ]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")]

@@ -50,12 +50,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check):
+for command in (
+    *(train.train, match.match, exploit.exploit, rate.rate, levels.levels, report.report, check.check),
+    *(export.export, surgery.surgery, play.play, audit.audit),
+):
     app.command()(command)
-app.command()(export.export)
-app.command()(surgery.surgery)
-app.command()(play.play)
-app.command()(audit.audit)
 chess.app.command()(chess_coach.review)
 chess.app.command()(chess_coach.engine)
 app.add_typer(chess.app, name="chess")

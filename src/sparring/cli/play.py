@@ -23,10 +23,10 @@ def play(
     record: Annotated[Path, typer.Option(metavar="DIR", help="Where games are saved.")] = Path("games"),
     name: Annotated[str, typer.Option(help="Yours, in the recordings.")] = "person",
     port: Annotated[int, typer.Option(help="Any free one by default.", show_default=False)] = 0,
-    browser: Annotated[bool, typer.Option(help="Open the page.")] = True,
+    browser: Annotated[bool, typer.Option(help="Whether to open the page.")] = True,
     recipe: GameRecipe = None,
     settings: Changes = None,
-    seed: Annotated[int | None, typer.Option(help="Makes the deals and the opponent's uniform repeat.")] = None,
+    seed: Annotated[int | None, typer.Option(help="Makes the deals and the opponent's choices repeat.")] = None,
 ) -> None:
     """Play or watch in the browser. Ctrl-C stops."""
     server = sparring.serve(

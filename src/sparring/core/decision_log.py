@@ -1,4 +1,4 @@
-"""A user's own log of decisions: NumPy arrays in an `.npz` file (see docs/your-data.md)."""
+"""A user's own log of decisions: NumPy arrays in an `.npz` file (see docs/guides/your-data.md)."""
 
 import zipfile
 from pathlib import Path

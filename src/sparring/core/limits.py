@@ -1,4 +1,4 @@
-"""A limits profile: how fast a player may give orders and react, and how much they see. See docs/formats.md."""
+"""A limits profile: how fast a player may give orders and react, and how much they see."""
 
 import json
 from pathlib import Path

@@ -70,9 +70,7 @@ class GameSpec:
     limits: Limits | None = None  # Those that an agent is trained under, in a game that can enforce any.
     extends: str = ""  # An interface whose observations and actions are the first of this one's.
     wider_variant: str = ""  # That of a champion for many variants, this one among them.
-    decision_cost: float = (
-        0.0  # Seconds of computing, roughly. A slow game gets smaller rollouts, each used several times.
-    )
+    decision_cost: float = 0.0  # Roughly, in seconds of computing. A slow game gets smaller rollouts, used more often.
 
     def __post_init__(self) -> None:
         for field in ("variant", "interface"):
@@ -213,9 +211,7 @@ class Game(abc.ABC):
     recipe: str | None = None  # A built-in one that lies beneath `recipe_defaults`.
     default_start: str | None = None  # The player that training starts from.
     champions: Path | None = None  # A folder of shipped agents, each in a folder of its own.
-    viewer: Any = (
-        None  # Its `PlaySession` for the browser, or that class as "MODULE:NAME". By default, text and buttons.
-    )
+    viewer: Any = None  # Its `PlaySession` class, or that as "MODULE:NAME". The default page has text and buttons.
     other_players: tuple[str, ...] = ()  # How to write players that are its own but not scripted, for error messages.
     demo_suffixes: tuple[str, ...] = (SUFFIX,)  # Of the files that `read_demos` takes.
     steppers = 0  # The processes of its own that it steps matches in.

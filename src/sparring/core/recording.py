@@ -1,4 +1,4 @@
-"""A batch of played games in one file: a ZIP archive of `header.json` and `moves.bin` (see docs/formats.md).
+"""A batch of played games in one file: a ZIP archive of `header.json` and `moves.bin` (see docs/reference/formats.md).
 
 The file knows nothing of any game's rules. A game describes itself in `setup` and names the columns of its moves.
 """
@@ -14,10 +14,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
+from sparring.core.arguments import files_under
 from sparring.core.decision_log import LOG_SUFFIX
 from sparring.core.errors import SparringError
 from sparring.core.files import as_json, parse_header, write_whole
-from sparring.core.folders import files_under
 
 SUFFIX = ".sparring"
 MAX_UNPACKED_BYTES = 1 << 30

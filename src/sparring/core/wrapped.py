@@ -1,4 +1,4 @@
-"""The bases of a game and of matches that stand between a caller and a game's own."""
+"""Games and matches that stand between a caller and a game's own."""
 
 import copy
 import operator
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sparring.core.limits import Limits
-from sparring.core.protocol import Game, GameSpec, Matches
+from sparring.core.protocol import Game, GameSpec, Matches, Options, Step
 
 
 class WrappedGame(Game):
@@ -48,3 +48,20 @@ class WrappedMatches(Matches):
 
     def moves(self, match: int) -> np.ndarray:
         return self._inner.moves(match)
+
+
+class WithRealActions(WrappedGame):
+    """Gives a game its real-valued actions as numbers. Everywhere else they travel as the bits of a float32."""
+
+    def matches(self, count: int, options: Options) -> Matches:
+        return _Decoding(self.spec, self._game.matches(count, options))
+
+
+class _Decoding(WrappedMatches):
+    def start(self, match: int, seed: int, players: Sequence[str | None]) -> None:
+        self._inner.start(match, seed, players)
+
+    def step(self, actions: np.ndarray) -> Step:
+        return self._inner.step(
+            self._spec.layout.numbers(actions.reshape(-1, len(self._spec.heads))).reshape(actions.shape)
+        )

@@ -10,9 +10,8 @@ from sparring.core.game_settings import FIRST_BINS, GameSettings
 from sparring.core.names import parse_game_name
 from sparring.core.plugins import plugin_for, plugins, resolve
 from sparring.core.protocol import Game
-from sparring.core.real_actions import WithRealActions
 from sparring.core.user_code import describe, need_extra
-from sparring.core.wrapped import WrappedGame
+from sparring.core.wrapped import WithRealActions, WrappedGame
 
 _GAMES_CHECKED = 4
 

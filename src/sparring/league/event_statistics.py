@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from sparring.core.protocol import OUTCOME_EVENTS
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 
 _DECAY = 0.997  # For each game: a memory of some hundreds.
 _STANDARD_ERRORS = 3.0  # Each event is one more chance of a fluke.

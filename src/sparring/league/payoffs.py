@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 
 EXACT_GAMES = 1e9  # What a result that was worked out on the game's tree counts as.
 _PRIOR_GAMES = 2.0

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from sparring.league.event_statistics import EventStatistics
 from sparring.league.payoffs import Payoffs, Record
 from sparring.league.settings import LeagueSettings, Matchmaking
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 
 Role = Literal["main", "main_exploiter", "league_exploiter", "anchor"]
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # It also names a folder.

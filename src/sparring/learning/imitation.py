@@ -12,16 +12,15 @@ from sparring.agents.agent import Agent
 from sparring.agents.storage import new_agent
 from sparring.core.peers import Peers
 from sparring.learning import losses
-from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, moved_to
+from sparring.learning.batches import ROWS_AT_ONCE, Batch, Windows, gather, make_batch, moved_to
 from sparring.learning.demos import DemoRows, Demos
 from sparring.learning.imitation_loop import Round, SupervisedLearner
 from sparring.learning.optimiser import Optimiser
 from sparring.learning.settings import Training
-from sparring.learning.windows import Windows
 from sparring.measure.scores import Matching, cluster_sums, share_of
 from sparring.models.devices import Device, use_one_core
-from sparring.models.forms import trainable
 from sparring.models.protocol import Outputs
+from sparring.models.torch_agent import trainable
 
 _EXAMPLES_PER_ROUND, _BYTES_PER_ROUND = 1 << 16, 1 << 27  # For each worker.
 _HELD_OUT_DECISIONS = 100_000

@@ -16,19 +16,18 @@ from sparring.agents.agent import Agent
 from sparring.agents.storage import new_agent
 from sparring.core.peers import Peers
 from sparring.learning.averaging import Average
-from sparring.learning.batches import moved_to
+from sparring.learning.batches import Windows, chances_of_keeping, cut_windows, moved_to
 from sparring.learning.objective import LossWeights, Objective, Samples
 from sparring.learning.optimiser import Optimiser
-from sparring.learning.sampling import chances_of_keeping
 from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
-from sparring.learning.windows import Windows, cut_windows
 from sparring.models.devices import Device
-from sparring.models.forms import acting, trainable
+from sparring.models.torch_agent import acting, trainable
 from sparring.play.actor import LearnerSpec
 from sparring.play.experience import LAST, Experience
 
 AVERAGED, CRITIC = "average.", "critic"  # In the names of saved arrays.
+_FILTER_PACE = 3.0  # Muon's rate, as a multiple of Adam's.
 _LEAST_VARIANCE = 0.02  # Before any reward is found, there is nothing to standardise.
 
 
@@ -64,7 +63,14 @@ class Learner:
         self._average = Average(self._network, settings.averaging) if settings.averaging else None
         magnet = self._average.network if self._average else None
         self._objective = Objective(self._network, critic, teacher, magnet, recipe)
-        self._optimiser = Optimiser(self._network.trained(), peers, max_norm=settings.max_gradient_norm, apart=critics)
+        self._optimiser = Optimiser(
+            self._network.trained(),
+            peers,
+            max_norm=settings.max_gradient_norm,
+            matrices=self._network.filters(),
+            matrix_pace=_FILTER_PACE,
+            apart=critics,
+        )
         self.agent = acting(self._network)
 
     @property

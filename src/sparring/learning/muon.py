@@ -26,5 +26,8 @@ def follow(momentum: Tensor, gradient: Tensor) -> None:
 
 
 def direction(momentum: Tensor, gradient: Tensor) -> Tensor:
-    """The matrix is inputs by outputs."""
-    return orthogonalised(gradient.lerp(momentum, _MOMENTUM)) * max(1, gradient.shape[1] / gradient.shape[0]) ** 0.5
+    """For a matrix of inputs by outputs, or for a convolution's filters."""
+    update = gradient.lerp(momentum, _MOMENTUM)
+    if update.dim() > 2:
+        return orthogonalised(update.flatten(1)).view_as(update)
+    return orthogonalised(update) * max(1, gradient.shape[1] / gradient.shape[0]) ** 0.5

@@ -7,9 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from sparring.learning import losses, returns
-from sparring.learning.batches import ROWS_AT_ONCE, Batch, gather, make_batch, moved_to
+from sparring.learning.batches import ROWS_AT_ONCE, Batch, Windows, gather, make_batch, moved_to
 from sparring.learning.settings import Training
-from sparring.learning.windows import Windows
 from sparring.models.protocol import Model, Policies
 from sparring.play.experience import Experience
 

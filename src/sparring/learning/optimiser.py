@@ -129,11 +129,11 @@ class Optimiser:
 
 def by_name(state: dict[str, np.ndarray], names: Sequence[str]) -> dict[str, np.ndarray]:
     """Version 1 of runs numbered the parameters. Those beyond `names` were a critic's, of a kind that has gone."""
-    named, parts = {str(number): name for number, name in enumerate(names)}, (key.partition(".") for key in state)
-    return {
-        named.get(first, first) + dot + rest: array
-        for (first, dot, rest), array in zip(parts, state.values(), strict=True)
-    }
+    named, renamed = {str(number): name for number, name in enumerate(names)}, {}
+    for key, array in state.items():
+        owner, _, part = key.rpartition(".")
+        renamed[f"{named[owner]}.{part}" if owner in named else key] = array
+    return renamed
 
 
 def _side_by_side(tensors: Mapping[str, Tensor]) -> tuple[Tensor, dict[str, Tensor]]:

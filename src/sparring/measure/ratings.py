@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from sparring.measure.scores import Z_95
 
@@ -56,3 +57,10 @@ def performance(opponents: np.ndarray, scores: np.ndarray) -> tuple[float, float
     weights = np.exp(belief - belief.max())
     mean = np.average(elo, weights=weights)
     return float(mean), float(Z_95 * np.average((elo - mean) ** 2, weights=weights) ** 0.5)
+
+
+def evenly_spaced(ratings: np.ndarray, count: int) -> list[int]:
+    """The indices of `count` ratings, rising, that lie closest to even steps from the least to the greatest."""
+    targets = np.linspace(ratings.max(), ratings.min(), count)
+    _, chosen = linear_sum_assignment((targets[:, None] - ratings) ** 2)
+    return sorted(chosen.tolist(), key=ratings.__getitem__)

@@ -1,6 +1,6 @@
 """A residual convolutional encoder for a grid. It has no normalisation: a block starts by changing nothing instead."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
@@ -9,22 +9,22 @@ from torch import Tensor, nn
 from sparring.agents.architecture import Convolution
 from sparring.core.parts import Grid, Symmetry
 
-_KERNEL = np.arange(9).reshape(3, 3)
-_MOVED: dict[Symmetry, np.ndarray] = {
-    "mirror": _KERNEL[:, ::-1],
-    "flip": _KERNEL[::-1],
-    "half_turn": _KERNEL[::-1, ::-1],
-    "transpose": _KERNEL.T,
-    "quarter_turn": np.rot90(_KERNEL),
+_MOVES: dict[Symmetry, Callable[[np.ndarray], np.ndarray]] = {
+    "mirror": np.fliplr,
+    "flip": np.flipud,
+    "half_turn": np.flip,
+    "transpose": np.transpose,
+    "quarter_turn": np.rot90,
 }
 _FEWEST_FILTERS = 8
 _MAP_CHANNELS = 2
 _MOST_MAP_CELLS = 1024
 
 
-def group_of(symmetries: Iterable[Symmetry]) -> list[tuple[int, ...]]:
-    """All that they combine to, each as what it does to a kernel's nine places. The first does nothing."""
-    group, moves = [tuple(range(9))], [_MOVED[name].ravel() for name in symmetries]
+def group_of(symmetries: Iterable[Symmetry], height: int = 3, width: int = 3) -> list[tuple[int, ...]]:
+    """All that they combine to, each as what it does to the cells of a kernel or a board. The first does nothing."""
+    cells = np.arange(height * width).reshape(height, width)
+    group, moves = [tuple(range(cells.size))], [_MOVES[name](cells).ravel() for name in symmetries]
     for element in group:
         group += [
             new for new in dict.fromkeys(tuple(move[list(element)].tolist()) for move in moves) if new not in group
@@ -34,7 +34,7 @@ def group_of(symmetries: Iterable[Symmetry]) -> list[tuple[int, ...]]:
 
 def _usable(group: list[tuple[int, ...]], channels: int) -> list[tuple[int, ...]]:
     """The largest part of a group that leaves enough different filters. With too few, the network learns far worse."""
-    names = ([], *([name] for name in _MOVED), ["mirror", "flip"], ["quarter_turn", "mirror"])
+    names = ([], *([name] for name in _MOVES), ["mirror", "flip"], ["quarter_turn", "mirror"])
     parts = (part for part in map(group_of, names) if set(part) <= set(group))  # type: ignore[arg-type]
     return max((part for part in parts if len(part) <= max(1, channels // _FEWEST_FILTERS)), key=len)
 
@@ -67,21 +67,34 @@ class _Filters(nn.Module):
 
 
 class GridEncoder(nn.Module):
+    orbit: Tensor
+    averaging: Tensor
+
     def __init__(self, grid: Grid, shape: Convolution, outputs: int, seats: int, is_pointed_at: bool) -> None:
         """`outputs` is the width of the summary and of the context. Each of `seats` has first filters of its own.
 
         If no head points at its cells, the summary also says what is where.
         """
         super().__init__()
-        self._grid, group = grid, _usable(group_of(grid.symmetries), shape.channels)
+        group = _usable(group_of(grid.symmetries), shape.channels)
         self._turns, self.width = len(group), -(-shape.channels // len(group))
-        channels = self.width * self._turns
-        self.stem = _Filters((grid.channels + 1) * seats, channels, group, is_first=True)
+        channels, inputs = self.width * self._turns, (grid.channels + 1) * seats
+        self.stem = _Filters(inputs, channels, group, is_first=True)
+        # Filters alone are slow to learn that a corner is unlike other cells. So each cell has a bias of its own, and
+        # weights that lead straight to the summary. Cells that a symmetry exchanges, an orbit, share those.
+        orbits, orbit = np.unique(np.min(group_of(grid.symmetries, grid.height, grid.width), 0), return_inverse=True)
+        self.register_buffer("orbit", torch.tensor(orbit, device="cpu"), persistent=False)
+        self.place = nn.Parameter(torch.empty(len(orbits), self.width))
+        is_small = grid.items <= _MOST_MAP_CELLS
+        self.direct = nn.Parameter(torch.empty(len(orbits), inputs, outputs)) if is_small else None
+        # As a matrix, the mean over a filter's orientations is several times faster.
+        averaging = torch.eye(self.width, device="cpu").repeat_interleave(self._turns, 0) / self._turns
+        self.register_buffer("averaging", averaging, persistent=False)
         self.context = nn.Linear(outputs, self.width, bias=False)
         self.first = nn.ModuleList(_Filters(channels, channels, group) for _ in range(shape.blocks))
         self.second = nn.ModuleList(_Filters(channels, channels, group) for _ in range(shape.blocks))
         self.pool = nn.Linear(2 * self.width, outputs, bias=False)
-        self.has_map = not is_pointed_at and grid.items <= _MOST_MAP_CELLS
+        self.has_map = is_small and not is_pointed_at
         if self.has_map:
             self.paint = nn.Linear(channels, _MAP_CHANNELS)
             self.read_map = nn.Linear(_MAP_CHANNELS * grid.items, outputs, bias=False)
@@ -92,11 +105,15 @@ class GridEncoder(nn.Module):
         cells = nn.functional.pad(planes.permute(0, 2, 3, 1), (0, 1), value=1.0)
         if seat is not None:
             cells = (cells[..., None] * seat[:, None, None, None]).flatten(3)
-        bias = self.context(context)[:, :, None].expand(-1, -1, self._turns).flatten(1)
-        hidden = (self.stem(cells.contiguous().permute(0, 3, 1, 2)) + bias[:, :, None, None]).relu_()
+        spread = self._turns * self.averaging.T
+        bias = (self.context(context) @ spread)[:, None] + self.place.index_select(0, self.orbit) @ spread
+        bias = bias.unflatten(1, cells.shape[1:3]).permute(0, 3, 1, 2)
+        hidden = (self.stem(cells.contiguous().permute(0, 3, 1, 2)) + bias).relu_()
         for first, second in zip(self.first, self.second, strict=True):
             hidden = second(first(hidden).relu_()).add_(hidden).relu_()
         every = hidden.permute(0, 2, 3, 1).flatten(1, 2).float()
-        items = every if self._turns == 1 else every.unflatten(2, (self.width, self._turns)).mean(3)
+        items = every if self._turns == 1 else every @ self.averaging
         summary = self.pool(torch.cat([items.mean(1), items.max(1).values], 1))
+        if self.direct is not None:
+            summary = summary + cells.flatten(1) @ self.direct.index_select(0, self.orbit).flatten(0, 1)
         return summary + self.read_map(self.paint(every).relu().flatten(1)) if self.has_map else summary, items

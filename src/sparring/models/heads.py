@@ -67,15 +67,15 @@ class NestedChoice(nn.Module):
 
 
 class _Options(nn.Module):
-    def __init__(self, width: int, size: int, is_heard: bool) -> None:
+    def __init__(self, width: int, size: int, is_embedded: bool) -> None:
         super().__init__()
         self.score = nn.Linear(width, size)
-        self.embed = nn.Embedding(size, width) if is_heard else None
+        self.embed = nn.Embedding(size, width) if is_embedded else None
 
     def forward(self, state: Tensor, items: Tensor | None) -> Tensor:
         return self.score(state)
 
-    def heard(self, chosen: Tensor, items: Tensor | None) -> Tensor:
+    def embedded(self, chosen: Tensor, items: Tensor | None) -> Tensor:
         assert self.embed is not None
         return self.embed(chosen[:, 0])
 
@@ -83,12 +83,12 @@ class _Options(nn.Module):
 class _Pointing(nn.Module):
     """Scores cells, entities or candidates by their embeddings, and by how those match a query."""
 
-    def __init__(self, part: Pointer | Cell, width: int, item_width: int, is_heard: bool) -> None:
+    def __init__(self, part: Pointer | Cell, width: int, item_width: int, is_embedded: bool) -> None:
         super().__init__()
         self._planes, self._planes_first = (part.planes, part.planes_first) if isinstance(part, Cell) else (1, False)
         self.score, self.query = nn.Linear(item_width, self._planes), nn.Linear(width, item_width, bias=False)
         self.score_extra = nn.Linear(width, part.extra) if part.extra else None
-        if is_heard:
+        if is_embedded:
             self.embed, self.embed_item = nn.Embedding(self._planes + part.extra, width), nn.Linear(item_width, width)
 
     def forward(self, state: Tensor, items: Tensor) -> Tensor:
@@ -100,7 +100,7 @@ class _Pointing(nn.Module):
             logits = (scores.transpose(1, 2) if self._planes_first else scores).flatten(1)
         return logits if self.score_extra is None else torch.cat([logits, self.score_extra(state)], 1)
 
-    def heard(self, chosen: Tensor, items: Tensor) -> Tensor:
+    def embedded(self, chosen: Tensor, items: Tensor) -> Tensor:
         count, option = items.shape[1], chosen[:, 0]
         is_item = option < count * self._planes
         item, plane = (
@@ -112,10 +112,10 @@ class _Pointing(nn.Module):
 
 
 class _Number(nn.Module):
-    def __init__(self, width: int, is_heard: bool) -> None:
+    def __init__(self, width: int, is_embedded: bool) -> None:
         super().__init__()
         self.score = nn.Linear(width, 2)
-        self.embed = nn.Linear(1, width) if is_heard else None
+        self.embed = nn.Linear(1, width) if is_embedded else None
 
     def forward(self, state: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and the log deviation. The mean can pass the bounds a little, so that they can be played surely."""
@@ -128,17 +128,17 @@ class OrderedHeads(nn.Module):
         """`item_widths` is of the embeddings of each observed part that an encoder reads."""
         super().__init__()
         self._parts, self._heads, width = architecture.action, architecture.layout.heads, architecture.hidden[-1]
-        heard = (len(self._heads) - 1) * architecture.in_order
+        embedded = (len(self._heads) - 1) * architecture.in_order
 
         def module_for(number: int, part: ActionPart) -> nn.Module:
             if isinstance(part, Real):
-                return _Number(width, number < heard)
+                return _Number(width, number < embedded)
             if isinstance(part, Pointer | Cell) and part.into in item_widths:
-                return _Pointing(part, width, item_widths[part.into], number < heard)
-            return _Options(width, self._heads[number].size, number < heard)
+                return _Pointing(part, width, item_widths[part.into], number < embedded)
+            return _Options(width, self._heads[number].size, number < embedded)
 
         self.parts = nn.ModuleList(module_for(number, part) for number, part in enumerate(self._parts))
-        self.mix = nn.ModuleList(nn.Linear(width, width) for _ in range(heard))
+        self.mix = nn.ModuleList(nn.Linear(width, width) for _ in range(embedded))
 
     def forward(
         self, state: Tensor, items: Mapping[str, Tensor], mask: Tensor, chooser: Chooser, temperature: float | Tensor
@@ -155,15 +155,15 @@ class OrderedHeads(nn.Module):
                 unit = (chosen[-1] - centre) / reach
                 log_probability.append(-((unit - mean) / deviation).square() / 2 - (deviation * math.tau**0.5).log())
                 normals.append((mean, log_deviation))
-                heard = None if module.embed is None else module.embed(unit.clamp(-1, 1))
+                embedding = None if module.embed is None else module.embed(unit.clamp(-1, 1))
             else:
                 masks.append(self._legal(head, mask, chosen))
                 options.append(masked_log_softmax(module(state, own), masks[-1], temperature))
                 chosen.append(chooser.option(number, options[-1]))
                 log_probability.append(options[-1].gather(1, chosen[-1]))
-                heard = module.heard(chosen[-1], own) if number < len(self.mix) else None  # type: ignore[operator]
-            if heard is not None:
-                state = state + (self.mix[number](state) + heard).relu()
+                embedding = module.embedded(chosen[-1], own) if number < len(self.mix) else None  # type: ignore[operator]
+            if embedding is not None:
+                state = state + (self.mix[number](state) + embedding).relu()
         mean, log_deviation = (
             (torch.cat(column, 1) for column in zip(*normals, strict=True)) if normals else (None, None)
         )

@@ -19,7 +19,7 @@ from sparring.models.sparse_layers import chosen_outputs, sparse_affine
 from sparring.models.transformer import Encoded, EntityEncoder, ListEncoder
 
 # By the modules in a weight's name. Outputs and optional parts start nearly silent, so they slow no first learning.
-_QUIET = {"head", "win", "condition", "skill", "recall", "query", "score", "score_extra", "second"}
+_QUIET = {"head", "win", "condition", "skill", "recall", "query", "score", "score_extra", "second", "place"}
 _QUIET_NAMES = ("entities.summarise", "entities.read_map")
 _BEFORE_RELU = {"weights", "embed", "convolve", "stem", "first", "refine"}
 

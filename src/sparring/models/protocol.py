@@ -111,6 +111,10 @@ class Model(nn.Module):
     def trained(self) -> dict[str, Tensor]:
         return {name: weights for name, weights in self.named_parameters() if weights.requires_grad}
 
+    def filters(self) -> list[str]:
+        """The weights that Muon moves in the league. Adam moves the rest."""
+        return [name for name, weights in self.trained().items() if weights.dim() == 4 and name.startswith("encoders.")]
+
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
 

@@ -9,11 +9,14 @@ from sparring.agents.architecture import EntityParts
 from sparring.models.scatter import CHANNELS, convolve_scattered
 
 _ATTENTION_HEADS = 2
-_SHORT_LIST = 32
 
 
 class _Attention(nn.Module):
-    """One transformer layer, without normalisation or dropout: on a CPU those cost more than the rest."""
+    """One layer of self-attention.
+
+    `nn.TransformerEncoderLayer` adds normalisation and a feed-forward block, which stored agents do not have and which
+    make a layer half as slow again on a CPU.
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -21,18 +24,11 @@ class _Attention(nn.Module):
         self.mix = nn.Linear(width, width)
 
     def forward(self, embedding: Tensor, present: Tensor) -> Tensor:
-        parts = self.project(embedding).chunk(3 * _ATTENTION_HEADS, 2)
+        query, key, value = self.project(embedding).unflatten(2, (3, _ATTENTION_HEADS, -1)).permute(2, 0, 3, 1, 4)
         # Finite, so that a view with no entities at all gives numbers.
-        absent = ((present - 1) * 1e4).mT
-        attended = [_attend(absent, *parts[head::_ATTENTION_HEADS]) for head in range(_ATTENTION_HEADS)]
-        return self.mix(torch.cat(attended, 2)).relu() + embedding
-
-
-def _attend(bias: Tensor, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    if query.shape[1] > _SHORT_LIST:  # torch's fused attention pays only for long lists.
-        query, key, value, bias = (part[:, None] for part in (query, key, value, bias))
-        return nn.functional.scaled_dot_product_attention(query, key, value, bias)[:, 0]
-    return torch.baddbmm(bias, query, key.mT, alpha=query.shape[2] ** -0.5).softmax(2) @ value
+        absent = ((present - 1) * 1e4).mT[:, None]
+        attended = nn.functional.scaled_dot_product_attention(query, key, value, absent)
+        return self.mix(attended.transpose(1, 2).flatten(2)).relu() + embedding
 
 
 class _Entities(nn.Module):

@@ -9,7 +9,7 @@ import numpy as np
 from sparring.agents.agent import Agent
 from sparring.agents.policy import Caller, Choices
 from sparring.core.protocol import Game, Step
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 from sparring.play.experience import LAST, Experience, ExperienceBuffer
 from sparring.play.match_batch import MatchBatch, counts_by_side
 from sparring.play.player import Player, options_for

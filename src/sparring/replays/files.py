@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sparring.core import recording, stopping
+from sparring.core.arguments import files_under
 from sparring.core.errors import SparringError
-from sparring.core.folders import files_under
 from sparring.core.plugins import plugin_for, plugins, resolve
 from sparring.replays.action_log import ACTION, DEATH, ActionLog, Clock
 from sparring.replays.measures.copies import Fingerprint, fingerprint

@@ -10,7 +10,6 @@ import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import save_agent
-from sparring.core import stopping
 from sparring.core.protocol import Game
 from sparring.measure.scores import Score
 from sparring.play.actor import LearnerSpec
@@ -22,7 +21,7 @@ from sparring.runs.exploit_folder import ExploitFolder, ExploitState
 from sparring.runs.tournament import Deadline, Tournament, TournamentWorker, score_of, tournament_workers
 from sparring.runs.training_session import closing_seconds
 from sparring.runtime.group import Replicas
-from sparring.runtime.learners import Learners
+from sparring.runtime.runner import Learners
 
 _RACE_SHARE = 0.2
 _TEMPERATURES = (1.0, 0.4, 0.1)  # Against a fixed player nothing is gained by being unpredictable.
@@ -69,8 +68,7 @@ def train_best_response(
         folder.save(state, learners.states())
         save_agent(learners.snapshot(_leader(state), _TEMPERATURES[0], averaged=False), game, folder.path)
 
-    meter.start()
-    with stopping.deferred():
+    with meter.running():
         while meter.done < 1 or state.turns < len(starts):
             score = _take_turn(learners, target, state, meter, len(starts))
             if on_progress:

@@ -1,6 +1,7 @@
 """Count a run's time and steps against its budget, save it now and then, and stop it when asked."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from sparring.core import stopping
 from sparring.runs.awake import awake_seconds
@@ -11,14 +12,14 @@ SECONDS_BETWEEN_SAVES = 20  # Falling back on the save before then loses under a
 
 
 class BudgetMeter:
-    """Use it inside `stopping.deferred`, so that a run stops only where it can be saved."""
-
     def __init__(self, counters: Checkpointed, budget: Budget) -> None:
         self._counters, self._budget = counters, budget
         self._saved_at, self._ticked = counters.seconds, awake_seconds()
 
-    def start(self) -> None:
+    def running(self) -> AbstractContextManager:
+        """Start the clock. Inside, a stop is put off until the next `checkpoint`, where the run can be saved."""
         self._ticked = awake_seconds()
+        return stopping.deferred()
 
     @property
     def total(self) -> float:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sparring.core.arguments import seeded
-from sparring.core.boards import cell_action
+from sparring.core.arguments import MAX_GAMES, check_count, seeded
 from sparring.core.conformance import check_conformance
 from sparring.core.parts import ActionPart, ObservationPart
 from sparring.core.protocol import Game
-from sparring.runs.match import MAX_GAMES, check_count, game_layers
-from sparring.runs.players import load_game_for
+from sparring.core.random_play import cell_action
+from sparring.runs.players import game_layers, load_game_for
 
 
 @dataclass(frozen=True)

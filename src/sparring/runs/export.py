@@ -1,9 +1,11 @@
-"""The `export` command as a function."""
+"""ONNX for other programs (the `export` command), and for playing where torch is not installed."""
 
 import dataclasses
 import itertools
 import json
+import logging
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +14,14 @@ import numpy as np
 from sparring.agents.agent import Agent
 from sparring.agents.batch_agent import noise_for
 from sparring.agents.families import family_named
-from sparring.agents.storage import check_can_learn
+from sparring.agents.files import has_graph, write_graph
+from sparring.agents.storage import check_can_learn, load_agent, read_card
 from sparring.core.arguments import seeded
 from sparring.core.errors import SparringError
 from sparring.core.files import write_whole
 from sparring.core.outputs import check_empty, filling
 from sparring.core.privacy import public_name, recall_game
-from sparring.core.protocol import Game, Options
+from sparring.core.protocol import NETWORK, Game, Options
 from sparring.core.random_play import random_steps
 from sparring.core.trust import require_trust
 from sparring.core.user_code import need_extra
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
     from sparring.models.onnx_export import Arrays, Graph
 
 _VECTORS = 16
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -95,3 +99,16 @@ def _examples(game: Game, agent: Agent, network: "Graph", random: np.random.Gene
         rows.append(row)
         memory = network.answer(row).get("next_memory", memory)
     return {name: np.concatenate([row[name] for row in rows]) for name in network.inputs}
+
+
+def add_graph(folder: Path, game: Game) -> None:
+    """If it needs one, and the exporter is installed."""
+    shape = read_card(folder).architecture
+    if shape.family != NETWORK or shape.is_perceptron or has_graph(folder) or not find_spec("onnxscript"):
+        return
+    from sparring.models.onnx_export import Graph
+
+    try:
+        write_graph(folder, Graph.for_playing(load_agent(folder, game.spec)).as_onnx())
+    except SparringError as error:
+        _log.warning("%s will need torch to play. %s", folder, error)

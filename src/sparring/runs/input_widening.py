@@ -1,7 +1,7 @@
 """Give a network more inputs without changing what it computes (Berner et al. 2019, Appendix B).
 
-A run keeps a mark for each number in an observation: a hash of its values in one fixed stretch of random play. Once
-the game has changed, the marks show where the old numbers now stand.
+A run keeps a hash for each number in an observation, of its values in one fixed stretch of random play. Once
+the game has changed, the hashes show where the old numbers now stand.
 """
 
 import re
@@ -33,7 +33,7 @@ _DECISIONS, _SECONDS, _NUMBERS = 2000, 0.5, 1 << 24  # The most that marking may
 _ADVICE = "Say which numbers are new with --added, such as 12,40:44."
 
 
-def _marks(game: Game, decisions: int) -> np.ndarray:
+def _hashes(game: Game, decisions: int) -> np.ndarray:
     seen, count = [], 0
     for step in random_steps(game.spec, game.matches(1, Options()), 1, np.random.default_rng(0)):
         seen.append(step.observation.astype(np.float32))
@@ -42,22 +42,22 @@ def _marks(game: Game, decisions: int) -> np.ndarray:
     return np.array([zlib.crc32(column.tobytes()) for column in np.concatenate(seen).T], np.uint32)
 
 
-def save_marks(game: Game, run: Path) -> None:
+def save_hashes(game: Game, run: Path) -> None:
     spec = game.spec
     decisions = int(max(1, min(_DECISIONS, _SECONDS / (spec.decision_cost or 1e-9), _NUMBERS / spec.observation_size)))
-    arrays = {"marks": _marks(game, decisions), "decisions": np.array([decisions])}
-    write_whole(RunFolder(run).marks, safetensors.numpy.save(arrays))
+    arrays = {"marks": _hashes(game, decisions), "decisions": np.array([decisions])}
+    write_whole(RunFolder(run).hashes, safetensors.numpy.save(arrays))
 
 
-def has_marks(run: Path) -> bool:
-    return RunFolder(run).marks.exists()
+def has_hashes(run: Path) -> bool:
+    return RunFolder(run).hashes.exists()
 
 
 def old_places(game: Game, run: Path, added: str | None) -> np.ndarray:
     """Where each number that the run has seen is in the game's present observation."""
-    with arrays_in(RunFolder(run).marks) as stored:
+    with arrays_in(RunFolder(run).hashes) as stored:
         old, decisions = stored["marks"], min(int(stored["decisions"][0]), _DECISIONS)
-    new = _marks(game, decisions)
+    new = _hashes(game, decisions)
     earliest, latest = _as_subsequence(old, new), _as_subsequence(old[::-1], new[::-1])
     if added is not None:
         places = np.setdiff1d(np.arange(len(new)), _parse_places(added, len(new)))
@@ -127,7 +127,8 @@ class InputWidening:
             if isinstance(part, Grid):
                 seats = 1 + (Vector(SEAT, 2) in new.observation)
                 inputs = (seats * np.append(inputs, count)[:, None] + np.arange(seats)).ravel()
-                found[f"encoders.{number}.stem.weight"] = 1, inputs, seats * (count + 1)
+                readers = (f"encoders.{number}.{name}" for name in ("stem.weight", "direct"))
+                found |= dict.fromkeys(readers, (1, inputs, seats * (count + 1)))
             else:
                 found[f"encoders.{number}.embed.weight"] = 1, inputs, count
         return found

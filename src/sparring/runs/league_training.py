@@ -11,15 +11,14 @@ from sparring.league import schedule, selection
 from sparring.league.event_statistics import EventStatistics
 from sparring.league.matchmaking import opponent_odds, thinned
 from sparring.league.roster import League, Member, found_league
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 from sparring.play.actor import UNDER_A_STRATEGY, LearnerSpec
 from sparring.play.player import Player
 from sparring.play.strategy_conditioning import StrategyPool
 from sparring.runs import league_measures
 from sparring.runs.awake import awake_seconds
 from sparring.runs.training_session import TrainingSession
-from sparring.runtime.learners import Learners
-from sparring.runtime.runner import UpdateResult
+from sparring.runtime.runner import Learners, UpdateResult
 
 _MOST_MEASURING = 0.03  # Of a budget in minutes, for following the main agent's progress.
 _SNAPSHOTS_TO_A_SLOW_MARK = 6
@@ -46,11 +45,11 @@ def open_league(session: TrainingSession, clones: dict[str, Agent], start_from: 
             league.restart(learner, schedule.fresh_start(league, session.random))
         learner.bonus = _bonus(session, learner)
     first_main = Player(league.frozen("main")[0].name, start, limits=game.spec.limits)
-    deadline = session.deadline(_MOST_MEASURING * session.budget)
+    deadline = session.deadline(_MOST_MEASURING * session.meter.total)
     session.state.history = [league_measures.against_fixed_opponents(session, first_main, deadline, final=False)]
-    session.state.league, session.state.league_began = league, session.spent
+    session.state.league, session.state.league_began = league, session.meter.spent
     session.saved = {}
-    session.save({})
+    session.folder.save(session.state, {})
 
 
 def _bonus(session: TrainingSession, member: Member) -> dict[str, float]:
@@ -74,13 +73,13 @@ class LeagueTraining:
         session, league = self._session, self._league
         choosing = self._settings.choosing_share if self._settings.choose == "best_worst_case" else 0.0
         # Choosing plays games but learns from none, so it takes no part of a budget in steps.
-        span = (session.budget - session.state.league_began) * (1 if session.recipe.budget.steps else 1 - choosing)
-        league.clock = session.spent - session.state.league_began
+        span = (session.meter.total - session.state.league_began) * (1 if session.recipe.budget.steps else 1 - choosing)
+        league.clock = session.meter.spent - session.state.league_began
         while league.clock < span:
             session.state.final = session.state.choice = league.chosen = None
             steps = self._update(schedule.next_learner(league, self._settings), span / self._settings.snapshots)
             session.advance("league", steps, self._learners.states)
-            league.clock = session.spent - session.state.league_began
+            league.clock = session.meter.spent - session.state.league_began
         if session.state.finished_at == session.state.steps:
             return
         for learner in league.learners():
@@ -89,7 +88,7 @@ class LeagueTraining:
         if choosing:
             save = functools.partial(session.advance, "choosing", 0, self._learners.states)
             league_measures.measure_contenders(session, league, save)
-        session.save(self._learners.states())
+        session.folder.save(session.state, self._learners.states())
 
     def _update(self, member: Member, period: float) -> int:
         """One rollout of a learner, and what follows from it. Returns the steps that it counts as."""
@@ -144,7 +143,7 @@ class LeagueTraining:
         is_slow = session.recipe.budget.steps and isinstance(snapshot.policy, BatchAgent)
         if is_slow and len(self._league.frozen("main")) % _SNAPSHOTS_TO_A_SLOW_MARK:
             return
-        deadline = session.deadline(min(_MOST_MEASURING * session.budget, session.meter.seconds_left))
+        deadline = session.deadline(min(_MOST_MEASURING * session.meter.total, session.meter.seconds_left))
         evaluation = league_measures.against_fixed_opponents(session, snapshot, deadline, final=False)
         self._seconds_measuring += awake_seconds() - began
         session.state.history.append(evaluation)

@@ -10,16 +10,15 @@ import numpy as np
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent, save_agent
 from sparring.core import stopping
-from sparring.core.arguments import seeded
+from sparring.core.arguments import MAX_GAMES, check_count, seeded
 from sparring.core.outputs import check_empty, filling
 from sparring.core.protocol import Game
 from sparring.league.payoffs import Payoffs
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings, panel
-from sparring.measure.spacing import evenly_spaced
+from sparring.measure.ratings import evenly_spaced
 from sparring.play.player import Player
-from sparring.runs.graphs import add_graph
-from sparring.runs.match import MAX_GAMES, check_count
+from sparring.runs.export import add_graph
 from sparring.runs.rate import game_of
 from sparring.runs.run_folder import RunFolder
 from sparring.runs.tournament import Tournament, round_robin, start_tournament_workers

@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from sparring.core import stopping
-from sparring.core.arguments import seeded
+from sparring.core.arguments import MAX_GAMES, check_count, seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import read_limits
 from sparring.core.outputs import check_writable
 from sparring.core.protocol import Game
 from sparring.play.contest import Contest, OutOfTime, Pairing, Result, alternating_pairings, play_contest
-from sparring.runs.players import find_players, load_game_for, weak_champions
-from sparring.runs.recipe_files import flatten, read_recipe_file
+from sparring.runs.players import find_players, game_layers, load_game_for, weak_champions
 from sparring.runs.recordings import save_recordings
 from sparring.runs.tournament import score_of, tally_of
 from sparring.runtime.games import share_game
@@ -27,7 +26,6 @@ from sparring.runtime.placement import place
 from sparring.runtime.settings import Compute
 from sparring.runtime.threads import one_thread_each
 
-MAX_GAMES = 1_000_000
 _GAMES_PER_FILE = 1000
 _SECONDS_WORTH_SHARING = 5.0
 _log = logging.getLogger(__name__)
@@ -52,18 +50,6 @@ class MatchReport:
     events: dict[str, dict[str, float]]  # Under "a" and "b", each side's mean counts in a game.
     recordings: list[str]
     warnings: list[str]
-
-
-def check_count(name: str, number: int, least: int, most: int) -> None:
-    if not least <= number <= most:
-        raise SparringError(f"The {name} must be from {least} to {most}, not {number}.")
-
-
-def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -> list[Mapping[str, Any]]:
-    """For a command that trains nothing. A recipe may have other tables, but a single setting must mean something."""
-    if strays := [key for key in flatten(settings or {}) if not key.startswith("game.")]:
-        raise SparringError(f"Only game.* settings apply here, not {strays[0]}.")
-    return [read_recipe_file(str(recipe)) if recipe else {}, settings or {}]
 
 
 def _play_batch(game: Game, batch: tuple[list[Pairing], np.random.Generator], **options: Any) -> Contest:

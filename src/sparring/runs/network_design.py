@@ -11,11 +11,10 @@ from sparring.agents.architecture import Architecture, Convolution, Encoder, Ent
 from sparring.agents.coaching import CoachShape
 from sparring.agents.families import family_named
 from sparring.agents.storage import new_agent
-from sparring.core.boards import cell_action
 from sparring.core.errors import SparringError
 from sparring.core.parts import ActionPart, Choice, EntityList, Grid, Vector, places_of
 from sparring.core.protocol import OUTCOME_EVENTS, Game, GameSpec
-from sparring.core.random_play import RandomPlayStatistics, random_play_statistics
+from sparring.core.random_play import RandomPlayStatistics, cell_action, random_play_statistics
 from sparring.learning.demos import strategy_shape
 from sparring.learning.settings import NetworkSettings
 from sparring.models import users_module

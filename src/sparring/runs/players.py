@@ -28,13 +28,20 @@ from sparring.games.registry import load_game
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings
 from sparring.play.player import Player
-from sparring.runs.recipe_files import flatten, game_settings
+from sparring.runs.recipe_files import flatten, game_settings, read_recipe_file
 from sparring.runs.run_folder import RunFolder
 
 NASH, CHAMPION = "nash:", "champion"
 _ENDING = re.compile("_(built|begun)$")
 _PARAMETERS = ("model", "rating", "strategy", "temperature")
 _log = logging.getLogger(__name__)
+
+
+def game_layers(recipe: str | Path | None, settings: Mapping[str, Any] | None) -> list[Mapping[str, Any]]:
+    """For a command that trains nothing. A recipe may have other tables, but a single setting must mean something."""
+    if strays := [key for key in flatten(settings or {}) if not key.startswith("game.")]:
+        raise SparringError(f"Only game.* settings apply here, not {strays[0]}.")
+    return [read_recipe_file(str(recipe)) if recipe else {}, settings or {}]
 
 
 def load_game_for(

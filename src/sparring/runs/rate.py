@@ -10,7 +10,7 @@ import numpy as np
 
 from sparring.agents.storage import load_agent, read_card
 from sparring.core import stopping
-from sparring.core.arguments import seeded
+from sparring.core.arguments import MAX_GAMES, check_count, seeded
 from sparring.core.errors import SparringError
 from sparring.core.limited import under_limits
 from sparring.core.outputs import check_writable
@@ -22,7 +22,6 @@ from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings, panel
 from sparring.measure.nash import nash_mixture
 from sparring.play.player import Player
-from sparring.runs.match import MAX_GAMES, check_count
 from sparring.runs.run_folder import RunFolder, RunState
 from sparring.runs.tournament import Tournament, round_robin, start_tournament_workers
 

@@ -1,4 +1,4 @@
-"""A recipe: every setting of a run. docs/recipes.md explains each one."""
+"""A recipe: every setting of a run. docs/reference/recipe-keys.md lists each one."""
 
 from typing import Annotated
 

@@ -105,10 +105,8 @@ def resolve(kind: type[Kind], layers: Iterable[Mapping[str, Any]], events: Seque
                 continue
             # An event's name may itself have dots in it.
             path = key.split(".", 2 if key.startswith(_WEIGHTS) else 3)
-            is_event = (key.startswith(_WEIGHTS) or (key.startswith(_MEMBERS) and len(path) == 4)) and path[
-                -1
-            ] in events
-            if not is_event and defaults.get(key, {}) == {}:
+            is_reward = key.startswith(_WEIGHTS) or (key.startswith(_MEMBERS) and len(path) == 4)
+            if not (is_reward and path[-1] in events) and defaults.get(key, {}) == {}:
                 raise SparringError(f"Unknown recipe key {key!r}. {_hint(key, set(defaults), events)}")
             settings[tuple(path)] = _as_meant(value, defaults.get(key))
     tables: dict[str, Any] = {}

@@ -87,7 +87,7 @@ class RunFolder(CheckpointFolder[RunState]):
     def __init__(self, path: Path) -> None:
         super().__init__(path, RunState)
         self.tensorboard, self.report = path / "tensorboard", path / "report.html"
-        self.marks = path / "observation.safetensors"
+        self.hashes = path / "observation.safetensors"
 
     def exists(self) -> bool:
         """An agent's folder may hold the run.json of its own training."""
@@ -97,7 +97,7 @@ class RunFolder(CheckpointFolder[RunState]):
         return {member.name for member in state.league.frozen()} if state.league else set()
 
     def _own_files(self) -> list[Path]:
-        return [*super()._own_files(), self.tensorboard, self.report, self.path / "agents", self.marks]
+        return [*super()._own_files(), self.tensorboard, self.report, self.path / "agents", self.hashes]
 
     def agent_folder(self, name: str) -> Path:
         return self.path / "agents" / name

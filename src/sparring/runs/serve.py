@@ -7,7 +7,7 @@ from typing import Any
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import read_card
-from sparring.core.arguments import seeded
+from sparring.core.arguments import check_count, seeded
 from sparring.core.errors import SparringError
 from sparring.core.limits import are_alike, read_limits
 from sparring.core.outputs import check_writable
@@ -16,9 +16,8 @@ from sparring.core.protocol import Game
 from sparring.core.recording import SUFFIX, read_recording
 from sparring.play.contest import Pairing, Result
 from sparring.play.player import Player
-from sparring.runs.match import check_count, game_layers
 from sparring.runs.person_rating import LeagueScale
-from sparring.runs.players import CHAMPION, find_players, load_game_for
+from sparring.runs.players import CHAMPION, find_players, game_layers, load_game_for
 from sparring.runs.recordings import save_recordings
 from sparring.runs.run_folder import RunFolder
 from sparring.web.play_sessions import PlaySession, Reply, TurnSession

@@ -1,10 +1,13 @@
-"""Fit a run to its hardware: where it executes, and how large its rollouts and batches are."""
+"""Fit a run to its hardware: what its network costs, where it executes, and how large its batches are."""
 
+import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
+from sparring.agents.architecture import Architecture, Convolution, Transformer, UsersModule
+from sparring.core.parts import Candidates, EntityList, Grid
 from sparring.core.protocol import Game
-from sparring.runs.costs import Cost, cost_of
+from sparring.models import users_module
 from sparring.runs.network_design import design
 from sparring.runs.recipe import Recipe
 from sparring.runtime.placement import WORKER_BYTES, Placement, check_memory, cores_for, place
@@ -21,6 +24,38 @@ _LARGE_NETWORK = 4e-5
 _GPU_DECISION = 5e-6  # What a GPU's worker spends on each, whatever the network.
 _LEAST_STEP_SECONDS = 1.5e-3  # Of a worker's part in a gradient step. With less, it would mostly wait for the others.
 _LEAST_SECONDS_TO_SHARE = 3.0  # Starting a worker takes about this long.
+
+
+class Cost(NamedTuple):
+    weights: int
+    multiplications: int  # In the encoders, for one decision.
+    activations: int  # Kept for one decision's gradient.
+
+
+def cost_of(shape: Architecture) -> Cost:
+    trunk = sum(map(math.prod, shape.shapes().values())) + shape.hidden[-1] * shape.actions * (not shape.has_flat_head)
+    costs = [Cost(trunk, 0, sum(shape.hidden) + 4 * shape.memory_size + shape.layout.width)]
+    if users := shape.encoder(UsersModule):
+        trial = users_module.tried(users.name, shape.parts, shape.actions)
+        costs.append(Cost(trial.weights, trial.multiplications, trial.multiplications // 100))
+    if listed := shape.entities:
+        costs.append(_of_a_list(listed.layout.rows, listed.layout.features, listed.width, listed.attention))
+    for part in shape.parts:
+        if isinstance(part, Grid) and (filters := shape.encoder(Convolution)):
+            weights = 9 * filters.channels * (2 * part.channels + 2 * filters.blocks * filters.channels)
+            costs.append(Cost(weights, weights * part.items, part.items * filters.channels * (2 + 2 * filters.blocks)))
+        elif isinstance(part, EntityList) and (attending := shape.encoder(Transformer)):
+            layers = attending.layers * (not isinstance(part, Candidates))
+            costs.append(_of_a_list(part.rows, part.features, attending.width, layers))
+    return Cost(*map(sum, zip(*costs, strict=True)))
+
+
+def _of_a_list(rows: int, features: int, width: int, layers: int) -> Cost:
+    """Its small products run far below a convolution's speed, so they count several times."""
+    weights = width * (features + width + 4 * layers * width)
+    return Cost(
+        weights, 4 * rows * (weights + 2 * layers * rows * width), rows * (3 * width + layers * (6 * width + 2 * rows))
+    )
 
 
 def _cost(game: Game, recipe: Recipe) -> Cost:

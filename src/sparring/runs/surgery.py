@@ -35,7 +35,7 @@ def surgery(
     `game` is needed if its name has changed too. `added` gives the new numbers' places, if play cannot show them.
     """
     need_extra("torch", "train")
-    from sparring.runs.input_widening import InputWidening, old_places, save_marks
+    from sparring.runs.input_widening import InputWidening, old_places, save_hashes
 
     source = RunFolder(Path(run).expanduser())
     source.read_league()
@@ -63,7 +63,7 @@ def surgery(
         if source.tensorboard.exists():
             shutil.copytree(source.tensorboard, target.tensorboard)
         state.game, state.variant, state.architecture = spec.name, spec.variant, agent.architecture
-        save_marks(loaded, target.path)
+        save_hashes(loaded, target.path)
         target.save(state, tensors)
     trust(spec.name)
     new = np.setdiff1d(np.arange(spec.observation_size), widening.places)

@@ -13,8 +13,7 @@ from sparring.core.peers import Peers
 from sparring.core.protocol import Game
 from sparring.league.payoffs import EXACT_GAMES, Payoffs, Record
 from sparring.measure.exploitability import expected_winnings, plan_of
-from sparring.measure.scores import Score, summarise
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Score, Tally, summarise
 from sparring.play.contest import OutOfTime, Pairing, Result, alternating_pairings, play_contest
 from sparring.play.player import Player
 from sparring.play.tabulation import tabulate
@@ -115,7 +114,7 @@ class TournamentWorker:
         if self._peers.device == "cpu":
             return pair
         from sparring.models.devices import Device
-        from sparring.models.forms import player_on
+        from sparring.models.torch_agent import player_on
 
         device = Device.named(self._peers.device, "float32")
         return player_on(device, pair[0]), player_on(device, pair[1])

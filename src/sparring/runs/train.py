@@ -9,7 +9,7 @@ from sparring.core import stopping
 from sparring.core.arguments import as_paths
 from sparring.core.protocol import Game
 from sparring.core.user_code import need_extra
-from sparring.runs.graphs import add_graph
+from sparring.runs.export import add_graph
 from sparring.runs.recipe_files import flatten, read_recipe_file, user_layers
 from sparring.runs.report import report
 from sparring.runs.run_folder import RunFolder

@@ -1,15 +1,13 @@
 """What the stages of a run share while it trains: its state, its budget, saving, and news of progress."""
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sparring.agents.agent import Agent
 from sparring.agents.storage import load_agent
-from sparring.core import stopping
 from sparring.core.privacy import public_name
 from sparring.core.protocol import Game
 from sparring.play.player import Player
@@ -68,16 +66,9 @@ class TrainingSession:
         self.meter = BudgetMeter(state, self.recipe.budget)
         self._started, self._announced = (state.seconds, state.steps), 0.0
 
-    @contextlib.contextmanager
-    def running(self) -> Iterator[None]:
-        """Start the clock, and put off Ctrl-C and termination until the run can next be saved."""
-        self.meter.start()
-        with stopping.deferred():
-            yield
-
     def closing(self) -> Deadline | None:
         """For the measurements after the budget."""
-        seconds = closing_seconds(self.budget, self.spent)
+        seconds = closing_seconds(self.meter.total, self.meter.spent)
 
         def tick() -> None:
             if deadline and awake_seconds() - self._announced > _SECONDS_BETWEEN_TICKS:
@@ -92,14 +83,6 @@ class TrainingSession:
         state = self.state
         pace = state.seconds / state.games if state.games else None
         return None if self.recipe.budget.steps else Deadline(awake_seconds() + seconds, pace, on_tick)
-
-    @property
-    def budget(self) -> float:
-        return self.meter.total
-
-    @property
-    def spent(self) -> float:
-        return self.meter.spent
 
     def _load(self, name: str) -> Agent:
         return load_agent(self.folder.agent_folder(name), self.game.spec)
@@ -117,10 +100,10 @@ class TrainingSession:
         state, self._announced = self.state, awake_seconds()
         if self._on_progress:
             speed = (state.steps - self._started[1]) / max(state.seconds - self._started[0], 1e-9)
-            left = max(0.0, self.budget - self.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
+            left = max(0.0, self.meter.total - self.meter.spent) / (max(speed, 1.0) if self.recipe.budget.steps else 1)
             left = left if seconds_left is None else max(0.0, seconds_left)
             players = len(state.league.members) if state.league else 0
-            done = min(1.0, self.spent / self.budget)
+            done = min(1.0, self.meter.spent / self.meter.total)
             latest = state.history[-1] if state.history else None
             scores = {name: score.score for name, score in latest.scores.items()} if latest else {}
             exact = latest.exploitability if latest else None
@@ -130,7 +113,4 @@ class TrainingSession:
         """Count a piece of work, at a point where the run could be saved. If asked to stop, save and stop."""
         self.meter.count(steps)
         self.announce(phase)
-        self.meter.checkpoint(lambda: self.save(tensors()))
-
-    def save(self, tensors: Tensors | None) -> None:
-        self.folder.save(self.state, tensors)
+        self.meter.checkpoint(lambda: self.folder.save(self.state, tensors()))

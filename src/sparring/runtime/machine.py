@@ -13,7 +13,6 @@ from sparring.runtime.shared_memory import SharedMemory, new_block
 from sparring.runtime.worker import Command, NodeLost, Worker
 
 
-
 class WorkerDied(SparringError):
     """It was killed or it crashed, and left no error of its own."""
 

@@ -1,7 +1,7 @@
-"""One worker's part of training: it plays its own matches with each learner, and learns from them."""
+"""A runner is one worker's part of training. `Learners` is all the runners, as the trainer sees them."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,13 @@ from sparring.learning.learner import Learner
 from sparring.learning.loop import collect, learn
 from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
-from sparring.measure.tally import Tally
+from sparring.measure.scores import Tally
 from sparring.models.devices import Device, use_one_core
-from sparring.models.forms import player_on
+from sparring.models.torch_agent import player_on
 from sparring.play.actor import Actor, LearnerSpec, RolloutPlan
 from sparring.play.player import Player
 from sparring.play.settings import RolloutSettings
+from sparring.runtime.group import Replicas
 
 Arrays = dict[str, np.ndarray]
 _OPPONENTS_IN_MEMORY = 32
@@ -131,3 +132,28 @@ class Runner:
         for learner in state[0]:
             self.add_learner(*learner)
         self._opponents = {name: (given, player_on(self._device, given)) for name, given in state[1].items()}
+
+
+class Learners:
+    def __init__(self, games: Replicas[Game], recipe: Training, precision: str, samples: Sequence[Agent]) -> None:
+        """`samples` has an agent of each architecture that will learn."""
+        self._runners = games.group.replicate(Runner, games, recipe, precision, samples)
+
+    def add_learner(self, spec: LearnerSpec, random: np.random.Generator, state: Arrays | None = None) -> None:
+        self._runners.call(Runner.add_learner, spec, int(random.integers(1 << 62)), state)
+
+    def update(
+        self, name: str, odds: dict[str, float], player_of: Callable[[str], Player], progress: float
+    ) -> UpdateResult:
+        """An opponent that is no learner is looked up and sent once, and the workers keep it while it is in use."""
+        newcomers = {other: player_of(other) for other in odds if not self._runners.local.knows(other)}
+        return self._runners.call(Runner.update, UpdateRequest(name, odds, newcomers, progress), merge=merged)
+
+    def snapshot(self, name: str, temperature: float = 1.0, *, averaged: bool = True) -> Agent:
+        return self._runners.local.learner(name).snapshot(temperature, averaged=averaged)
+
+    def states(self) -> dict[str, Arrays]:
+        return self._runners.local.learner_states()
+
+    def close(self) -> None:
+        self._runners.drop()

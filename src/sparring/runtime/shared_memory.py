@@ -1,6 +1,6 @@
 """Sums and messages between the workers of one machine. All make the same calls in the same order.
 
-This stands in for `torch.distributed` inside a machine, where it is several times faster (see docs/scaling.md).
+This stands in for `torch.distributed` inside a machine, where it is several times faster (see docs/results/speed.md).
 """
 
 import contextlib

@@ -16,9 +16,8 @@ from hypothesis import strategies as st
 from sparring.chess.rules import pgn, pgn_files
 from sparring.chess.rules.blunders import blundered, win_probability
 from sparring.chess.rules.games import Games, as_strings
-from sparring.chess.rules.pgn import Reader
+from sparring.chess.rules.pgn import UNWANTED, Reader, sample_games
 from sparring.chess.rules.pgn_files import zstd
-from sparring.chess.rules.sampling import UNWANTED, sample_games
 from sparring.core.errors import SparringError
 from tests.chess.helpers import STARTS, lines_of, pgn_of, random_board, read, ucis
 

@@ -3,7 +3,7 @@ import pytest
 import sparring
 from benchmarks.games.microrts import parity
 from sparring.core.errors import SparringError
-from sparring.core.recording import find_recordings, read_recording
+from sparring.core.recording import SUFFIX, find_demos, read_recording
 from sparring.games.microrts.java import runtime
 from sparring.games.microrts.java.reference import ReferenceMatch
 from sparring.games.microrts.maps import BUILT_IN, read_map
@@ -66,7 +66,7 @@ def test_a_java_match_is_seeded_and_its_recording_replays(java_maps, tmp_path, g
     ]
     assert reports[0] == reports[1]
     assert (reports[0].wins, reports[0].distinct) == (6, 6)
-    (recording,) = map(read_recording, find_recordings(tmp_path))
+    (recording,) = map(read_recording, find_demos(tmp_path, (SUFFIX,)))
     assert recording.games[1].players == ("java:lightRushAI", "java:workerRushAI")
     assert all(len(game.demonstrations(recording, False).examples(number).action) > 20 for number in range(6))
 
@@ -74,7 +74,7 @@ def test_a_java_match_is_seeded_and_its_recording_replays(java_maps, tmp_path, g
 @pytest.mark.parametrize("bot", ["coacAI", "mayari", "droplet", "tiamat", "izanagi", "naiveMCTSAI", "mixedBot"])
 def test_each_bot_gives_orders(java_maps, tmp_path, bot):
     report = sparring.match("microrts(max_cycles=60)", f"java:{bot}", "java:passiveAI", games=1, record=tmp_path)
-    _, seat, _, source, kind, *_ = read_recording(find_recordings(tmp_path)[0]).moves[0].T
+    _, seat, _, source, kind, *_ = read_recording(find_demos(tmp_path, (SUFFIX,))[0]).moves[0].T
     assert not report.warnings
     assert ((seat == 0) & (source == 0) & (kind > 0)).any()
 

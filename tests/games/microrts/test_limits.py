@@ -137,7 +137,7 @@ def test_a_building_is_remembered_until_its_place_is_seen_empty():
     east, west = FIRST_MOVE + 1, FIRST_MOVE + 3
 
     def known(matches):
-        view = snapshot(matches.limit_state.picture, 0)
+        view = snapshot(matches.limit_state.perceived, 0)
         return [(unit.type, unit.x) for unit in view.units if unit.owner == 1]
 
     rules = board("...L.k...b", fog=True)
@@ -157,7 +157,7 @@ def test_one_order_sends_an_army_and_aiming_far_away_costs_a_second():
     rules = board("LL.........w", "L..........b")
     for limits, orders in ((Limits(), 1), (Limits(camera=Camera(width=4, height=2)), 2)):
         matches = play(rules, limits, 0, scripted(commands.ALL_ADVANCE), 400)[1]
-        assert matches.arena.tallies[0, 0, [state.WIN, state.ORDER_GIVEN]].tolist() == [1, orders]
+        assert (matches.payoff[0], matches.arena.tallies[0, 0, state.ORDER_GIVEN]) == (1, orders)
 
 
 def test_a_guard_stands_and_strikes_first():

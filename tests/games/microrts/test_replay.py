@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from sparring.core.errors import SparringError
 from sparring.core.protocol import Options
-from sparring.core.recording import GameSummary, Recording, find_recordings, read_recording
+from sparring.core.recording import SUFFIX, GameSummary, Recording, find_demos, read_recording
 from sparring.games.microrts.actions import FIRST_MOVE
 from sparring.games.microrts.snapshot import snapshot
 from sparring.games.registry import load_game
@@ -80,7 +80,7 @@ def test_damaged_moves_give_legal_examples_or_one_line(game, damage):
 @pytest.mark.parametrize("name", ["microrts", "microrts:16x16"])
 def test_the_shipped_demos_replay_and_hold_the_strong_bots(name):
     game, players = load_game(name), set()
-    for recording in map(read_recording, find_recordings(game.default_demos)):
+    for recording in map(read_recording, find_demos(game.default_demos, (SUFFIX,))):
         replays = game.demonstrations(recording, False)
         assert recording.setup["map"] == game.setup["map"]
         for number, summary in enumerate(recording.games):

@@ -19,8 +19,7 @@ from sparring.chess.rules.games import Games
 from sparring.chess.rules.pgn_files import find_pgn_files
 from sparring.chess.scoring import blunder_scores
 from sparring.chess.scoring.contestants import Contestant, Guess, open_engine, open_model
-from sparring.chess.scoring.matching import Figures, by_bin, summary
-from sparring.chess.scoring.sample import Sample, read_sample, why_empty
+from sparring.chess.scoring.matching import Figures, Sample, by_bin, read_sample, summary, why_empty
 from sparring.chess.training.progress import Progress
 from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths, seeded

@@ -18,7 +18,7 @@ from sparring.chess.rules.protocol import OPENING_PLIES, is_considered
 from sparring.chess.scoring.matching import Figures, matching
 from sparring.chess.training import personal
 from sparring.chess.training.progress import Progress
-from sparring.chess.training.selection import read_curriculum
+from sparring.chess.training.selection import read_training_set
 from sparring.chess.training.settings import HumanRecipe
 from sparring.core import stopping
 from sparring.core.arguments import Paths, as_paths
@@ -101,14 +101,14 @@ def chess_train(
         if recipe.network != base.card.architecture:
             raise SparringError(f"A personal model has the network of the one that it adapts. {NEW_RUN}")
         export = read_export(as_paths(pgn), names, Filters(), on_games)
-        curriculum = personal.curriculum_of(export, recipe.games.held_out_games, np.random.default_rng(recipe.seed))
-        if not len(curriculum.games.plies_of(curriculum.taught)):
+        training_set = personal.training_set_of(export, recipe.games.held_out_games, np.random.default_rng(recipe.seed))
+        if not len(training_set.games.plies_of(training_set.taught)):
             raise SparringError(f"{export.name} makes no move in these games.")
         reader, adapting = export.reader, (base, personal.person_of(export))
         origin = f"-{zlib.crc32(base.weights['conditions'].tobytes()):08x}"
     else:
-        curriculum, reader = read_curriculum(as_paths(pgn), recipe.games, recipe.seed, on_games)
-    state = HumanRun(recipe=recipe, games=curriculum.fingerprint() + origin)
+        training_set, reader = read_training_set(as_paths(pgn), recipe.games, recipe.seed, on_games)
+    state = HumanRun(recipe=recipe, games=training_set.fingerprint() + origin)
     if stored and stored.games != state.games:
         raise SparringError(f"{folder.path} was started on other games. {NEW_RUN}")
     state, read = (
@@ -124,24 +124,26 @@ def chess_train(
         folder.training(state, there, resumes=bool(stored)),
     ):
         on_progress(Progress("preparing"))
-        shared = group.replicate(as_given, curriculum.games)
-        human, plies = continue_run(folder, state, curriculum, shared, on_progress, adapting)
-        games = curriculum.games
+        shared = group.replicate(as_given, training_set.games)
+        human, plies = continue_run(folder, state, training_set, shared, on_progress, adapting)
+        games = training_set.games
         plies = plies[games.locate(plies)[1] >= OPENING_PLIES if base else is_considered(games, *games.locate(plies))]
         guesses, before_adapting = (
             joined(shared.map(each.guess, batches_of(plies))) if each else None for each in (human, base)
         )
         assert guesses is not None
-        if base and len((book := Book.of(games, games.plies_of(curriculum.taught | curriculum.held_out))).keys):
+        if base and len((book := Book.of(games, games.plies_of(training_set.taught | training_set.held_out))).keys):
             human.book = book
-        own = digests_of(games)[(curriculum.taught | (curriculum.held_out & bool(base))).any(1)]  # The book has those.
+        own = digests_of(games)[
+            (training_set.taught | (training_set.held_out & bool(base))).any(1)
+        ]  # The book has those.
         human.learned_from = np.concatenate([own, base.learned_from]) if base else own
         human.save(folder.path)
     return ChessTrainingReport(
         model=str(folder.path),
         **read,
-        games_learned_from=int(curriculum.taught.any(1).sum()),
-        held_out_players=len(curriculum.held_out_players),
+        games_learned_from=int(training_set.taught.any(1).sum()),
+        held_out_players=len(training_set.held_out_players),
         steps=state.steps,
         seconds=state.seconds,
         ratings=human.card.ratings,

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sparring.chess.model.conditions import INPUTS, as_inputs
 from sparring.chess.model.operations import Array, Groups, Operations
-from sparring.chess.model.shortlist import Lesson, Shortlist, draw_up
+from sparring.chess.model.shortlist import Sampling, Shortlist, shortlist_of
 from sparring.chess.rules.features import CANDIDATE_ROWS, MOVE_ROWS, POSITION_ROWS, Features
 from sparring.core.settings import Settings
 
@@ -16,7 +16,7 @@ Width = Annotated[int, Field(ge=8, le=2048)]
 _OF_MOVE = PLAYED, BLUNDERS, PLAYED_SOON = range(3)
 OUTCOME, STANDING, BLUNDER_NEXT, _OF_POSITION = slice(0, 3), 3, 4, 5
 _ROW_SCALE, _HEAD_SCALE = 0.2, 0.05  # So that one learning rate suits tables and output layers.
-# Predicting cannot sample the lesser candidates as training does, so it weighs fewer. See docs/chess-model.md.
+# Predicting cannot sample the lesser candidates as training does, so it weighs fewer.
 _CHOOSIER = 2.4
 
 
@@ -73,7 +73,7 @@ class Shape(Settings):
 
 class Outputs(NamedTuple):
     log_chances: Array  # Of each legal move.
-    glanced: Array  # The same, before candidates are weighed.
+    first_pass: Array  # The same, before candidates are weighed.
     of_moves: Array  # Logits: PLAYED, BLUNDERS if played, and PLAYED_SOON if not now.
     of_positions: Array  # Logits of the mover's OUTCOME (loss, draw, win) and of the engine's verdict, STANDING.
     blunder: Array  # The logit that the next move is one.
@@ -83,16 +83,16 @@ class HumanNetwork:
     def __init__(self, shape: Shape, weights: Mapping[str, Array], operations: Operations) -> None:
         self._shape, self._weights, self._do = shape, weights, operations
 
-    def __call__(self, features: Features, conditions: np.ndarray, lesson: Lesson | None = None) -> Outputs:
+    def __call__(self, features: Features, conditions: np.ndarray, sampling: Sampling | None = None) -> Outputs:
         do, weights, legal = self._do, self._weights, Groups(features.owners, features.positions.starts)
         whole = do.embed(weights["positions"], features.of_positions)
         whole = _ROW_SCALE * (whole + do.array(as_inputs(conditions)) @ weights["conditions"])
         whole = whole + self._layer("first", do.normalise(whole))
         context = do.normalise(whole)
-        of_moves = self._glance(features, context)
-        glanced = do.log_softmax(of_moves[:, PLAYED], legal)
-        least_chance = self._shape.least_chance * (1 if lesson else _CHOOSIER)
-        shortlist = draw_up(do.numpy(glanced), legal, least_chance, lesson)
+        of_moves = self._first_pass(features, context)
+        first_pass = do.log_softmax(of_moves[:, PLAYED], legal)
+        least_chance = self._shape.least_chance * (1 if sampling else _CHOOSIER)
+        shortlist = shortlist_of(do.numpy(first_pass), legal, least_chance, sampling)
         changes, whole = self._weigh(features, shortlist, whole, context)
         of_moves = do.add_at(of_moves, shortlist.candidates, changes)
         log_chances = do.log_softmax(of_moves[:, PLAYED] + do.array(shortlist.corrections), legal)
@@ -104,7 +104,7 @@ class HumanNetwork:
         odds = do.exp(of_moves[:, BLUNDERS].clip(-15, 15))
         sound = do.array(chances) / (1 + odds)
         blunder = do.log(do.total(sound * odds, legal) / do.total(sound, legal)) + of_positions[:, BLUNDER_NEXT]
-        return Outputs(log_chances, glanced, of_moves, of_positions, blunder)
+        return Outputs(log_chances, first_pass, of_moves, of_positions, blunder)
 
     def _layer(self, name: str, rows: Array, bias: tuple[Array, np.ndarray] | None = None) -> Array:
         """A bias is a row for each position, and the position of each of `rows`."""
@@ -112,7 +112,7 @@ class HumanNetwork:
         hidden = self._do.gated(gate, value, *bias) if bias else self._do.relu(gate) * value
         return hidden @ self._weights[f"{name}.out"]
 
-    def _glance(self, features: Features, context: Array) -> Array:
+    def _first_pass(self, features: Features, context: Array) -> Array:
         do, weights = self._do, self._weights
         moves = do.embed(weights["moves"] * _ROW_SCALE, features.of_moves)
         hidden = do.relu(moves + do.take(context @ weights["glance.bias"], features.owners))
@@ -122,7 +122,7 @@ class HumanNetwork:
         return hidden @ (weights["glance.head"] * (2 * _HEAD_SCALE))
 
     def _weigh(self, features: Features, shortlist: Shortlist, whole: Array, context: Array) -> tuple[Array, Array]:
-        """What to add to the candidates' logits, and the position's vector once it has heard from the rivals."""
+        """What to add to the candidates' logits, and the position's vector once it has attended to them."""
         do, weights, (candidates, among, prior, voice) = self._do, self._weights, shortlist[:4]
         rows = do.embed(weights["candidates"], features.of_candidates(candidates))
         rows = rows + do.array(np.stack([prior + 2.5, 4 * np.exp(prior)], 1)) @ weights["priors"]

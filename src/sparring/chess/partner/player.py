@@ -1,7 +1,7 @@
 """An opponent who plays like people of a rating: it draws each move from the human model.
 
-The model sees neither repetitions nor far enough to mate, and in the first moves it trusts habit over free material.
-People are not blind in those ways, so a small search amends its chances there. docs/chess-partner.md has the reasons.
+The model sees neither repetitions nor far enough to mate, and in the first moves it often misses a free piece.
+People see those things, so a small search adjusts the model's chances there.
 """
 
 from typing import NamedTuple

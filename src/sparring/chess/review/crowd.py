@@ -8,8 +8,7 @@ import numpy as np
 
 from sparring.chess.rules.exports import Filters
 from sparring.chess.rules.games import Games
-from sparring.chess.rules.pgn import Reader
-from sparring.chess.rules.sampling import UNWANTED, sample_games
+from sparring.chess.rules.pgn import UNWANTED, Reader, sample_games
 from sparring.core.errors import SparringError
 
 _WIDTH = 100  # A group's players are within this of its rating.

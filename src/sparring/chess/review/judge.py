@@ -14,7 +14,7 @@ from sparring.core import stopping
 from sparring.core.cache import cache_folder
 from sparring.core.files import remove
 
-GLANCE, LOOK = 3_000, 40_000  # Nodes.
+QUICK, DEEP = 3_000, 40_000  # Nodes.
 
 
 class Judge:

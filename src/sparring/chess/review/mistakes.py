@@ -10,14 +10,14 @@ from sparring.chess.boards import as_move, board_at
 from sparring.chess.material import lead_of
 from sparring.chess.model.conditions import conditions_at
 from sparring.chess.model.model import HumanModel
-from sparring.chess.review.judge import GLANCE, LOOK, Judge
+from sparring.chess.review.judge import DEEP, QUICK, Judge
 from sparring.chess.rules.blunders import BLUNDER, chances, win_probability
 from sparring.chess.rules.games import EVAL_CAP, Games
 from sparring.chess.rules.lookahead import MATE, move_values
 from sparring.chess.rules.positions import positions_at
 
 Evidence = Literal["file", "engine", "material"]
-_SUSPECT = 0.07  # At a glance. A closer look then decides.
+_SUSPECT = 0.07  # In the quick search. The deep one then decides.
 _PROVED_LOSS, _PROOF_PLIES, _ALTERNATIVES = 250, 4, 4  # Centipawns: less may well be a gambit.
 _IN_THE_BALANCE = (0.25, 0.85)
 _PLIES_TO_PAY_OFF = 8
@@ -74,7 +74,7 @@ def _chance(centipawns: float) -> float:
 
 def _from_an_engine(judge: Judge, own: np.ndarray, boards: list[chess.Board], moves: list[chess.Move]) -> Costs:
     for ply in own.tolist():
-        for nodes, least in ((GLANCE, _SUSPECT), (LOOK, BLUNDER)):
+        for nodes, least in ((QUICK, _SUSPECT), (DEEP, BLUNDER)):
             score, best = judge.verdict(boards[ply], nodes)
             before = _chance(score)
             if best == moves[ply] or before < least:

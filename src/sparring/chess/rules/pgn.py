@@ -1,4 +1,4 @@
-"""Read PGN files into batches of games, in memory that does not grow with the files."""
+"""Read PGN files into batches of games, or into an even sample, in memory that does not grow with the files."""
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
@@ -19,6 +19,7 @@ _EXAMPLES = 20
 _FIRST_TAG = b'[Event "'
 # Given games' headers, says which of them are worth reading.
 Wanted = Callable[[np.ndarray], np.ndarray]
+STRATA, UNWANTED = 64, -1
 
 
 def _lines_in(text: bytes | bytearray) -> int:
@@ -100,3 +101,42 @@ class Reader:
             self._skip(path, line + _lines_in(text[begin:at]), PROBLEMS[problem], shown.decode(errors="replace"))
         sound = headers[spans["problem"] == 0]
         return Games(sound, moves[:plies].copy(), evals[:plies].astype(np.float16), clocks[:plies].copy())
+
+
+def sample_games(
+    paths: Sequence[Path],
+    most: int,
+    stratum_of: Callable[[np.ndarray], np.ndarray],
+    random: np.random.Generator,
+    on_games: Callable[[int], None],
+) -> tuple[Games, Reader]:
+    """Of each stratum, the `most` games that draw the lowest lots. A game that cannot be among them is never parsed.
+
+    `stratum_of` gives each header a number below STRATA, or UNWANTED. `on_games` is told how many have been read.
+    """
+    bars = np.append(np.ones(STRATA), 0)
+    reader = Reader(paths, lambda headers: random.random(len(headers)) < bars[stratum_of(headers)])
+    parts: list[tuple[Games, np.ndarray]] = []
+
+    def thin() -> None:
+        strata = [stratum_of(games.headers) for games, _ in parts]
+        every, lots = np.concatenate([[], *strata]).astype(int), np.concatenate([[], *(lots for _, lots in parts)])
+        for stratum in np.flatnonzero(np.bincount(every) > most):
+            bars[stratum] = np.partition(lots[every == stratum], most)[most]
+        for number, (games, drawn) in enumerate(parts):
+            kept = drawn < bars[strata[number]]
+            parts[number] = games.take(kept), drawn[kept]
+        parts[:] = [part for part in parts if len(part[1])]
+
+    held = np.zeros(STRATA, np.int64)
+    for batch in reader:
+        strata = stratum_of(batch.headers)
+        if len(batch):
+            parts.append((batch, bars[strata] * random.random(len(batch))))
+        held += np.bincount(strata, minlength=STRATA)
+        if held.max() > 1.25 * most:
+            thin()
+            held = np.minimum(held, most)
+        on_games(reader.games)
+    thin()
+    return Games.joined([games for games, _ in parts]), reader

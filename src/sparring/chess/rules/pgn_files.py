@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from sparring.core.arguments import files_under
 from sparring.core.errors import SparringError
-from sparring.core.folders import files_under
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from sparring.chess.model.conditions import BASE, CLOCK, OPPONENT_RATING, RATING, conditions_at
 from sparring.chess.model.network import BLUNDERS, OUTCOME, PLAYED_SOON, STANDING, HumanNetwork
-from sparring.chess.model.shortlist import Lesson
+from sparring.chess.model.shortlist import Sampling
 from sparring.chess.model.torch_operations import TorchOperations
 from sparring.chess.rules.blunders import blundered, chances
 from sparring.chess.rules.features import Features
@@ -28,7 +28,7 @@ _HIDE_ALL, _HIDE_PAST, _CUT_PAST, _HIDE_RATINGS, _HIDE_OPPONENT, _HIDE_PACE, _HI
     0.03, 0.06, 0.03, 0.02, 0.04, 0.08, 0.2
 )  # fmt: skip
 # Weights in the loss, beside 1 for the move. A game has only one outcome, which a larger weight would memorise.
-_GLANCE, _SOON, _BLUNDER, _STANDING, _OUTCOME = 0.4, 0.15, 0.5, 1.0, 0.03
+_FIRST_PASS, _SOON, _BLUNDER, _STANDING, _OUTCOME = 0.4, 0.15, 0.5, 1.0, 0.03
 _SOON_TURNS = 3
 
 
@@ -79,8 +79,8 @@ class HumanModelLearner(SupervisedLearner[tuple[np.ndarray, int]]):
             np.random.default_rng([seed, peers.rank]),
         )
         offered = self._order[slice(*(-(-(edge - peers.rank) // peers.count) for edge in (start, end)))]
-        lots = random.random(len(offered))
-        kept = offered[_THINNED_PLIES * (lots - lots.min(initial=1)) < self._games.locate(offered)[1] + 1]
+        uniform = random.random(len(offered))
+        kept = offered[_THINNED_PLIES * (uniform - uniform.min(initial=1)) < self._games.locate(offered)[1] + 1]
 
         def split(count: int) -> list[tuple[np.ndarray, int] | None]:
             return [
@@ -91,14 +91,14 @@ class HumanModelLearner(SupervisedLearner[tuple[np.ndarray, int]]):
 
     def _inputs(self, game: np.ndarray, ply: np.ndarray, random: np.random.Generator) -> tuple[Features, np.ndarray]:
         positions, conditions = positions_at(self._games, game, ply), conditions_at(self._games, game, ply)
-        lots, everything = random.random((6, len(game))), random.random(len(game)) < _HIDE_ALL
-        cut = lots[0] < _CUT_PAST
+        uniform, everything = random.random((6, len(game))), random.random(len(game)) < _HIDE_ALL
+        cut = uniform[0] < _CUT_PAST
         positions.known[cut] = random.integers(np.minimum(ply[cut], REMEMBERED) + 1)
-        positions.known[everything | (lots[1] < _HIDE_PAST)] = 0
-        conditions[everything | (lots[2] < _HIDE_RATINGS), RATING:BASE] = np.nan
-        conditions[lots[3] < _HIDE_OPPONENT, OPPONENT_RATING] = np.nan
-        conditions[everything | (lots[4] < _HIDE_PACE), BASE:] = np.nan
-        conditions[lots[5] < _HIDE_CLOCK, CLOCK] = np.nan
+        positions.known[everything | (uniform[1] < _HIDE_PAST)] = 0
+        conditions[everything | (uniform[2] < _HIDE_RATINGS), RATING:BASE] = np.nan
+        conditions[uniform[3] < _HIDE_OPPONENT, OPPONENT_RATING] = np.nan
+        conditions[everything | (uniform[4] < _HIDE_PACE), BASE:] = np.nan
+        conditions[uniform[5] < _HIDE_CLOCK, CLOCK] = np.nan
         return Features(positions), conditions
 
     def _losses(self, part: tuple[np.ndarray, int]) -> tuple[Tensor, Tensor]:
@@ -106,7 +106,7 @@ class HumanModelLearner(SupervisedLearner[tuple[np.ndarray, int]]):
         game, ply = games.locate(index)
         features, conditions = self._inputs(game, ply, random)
         played = features.positions.find(games.moves[index])
-        out = self._network(features, conditions, Lesson(played, random))
+        out = self._network(features, conditions, Sampling(played, random))
         soon = np.zeros(len(features.owners))
         for plies in range(2, 2 * _SOON_TURNS + 1, 2):
             later = np.where(
@@ -119,7 +119,7 @@ class HumanModelLearner(SupervisedLearner[tuple[np.ndarray, int]]):
         move_loss = -do.take(out.log_chances, played).sum()
         loss = (
             move_loss
-            - _GLANCE * do.take(out.glanced, played).sum()
+            - _FIRST_PASS * do.take(out.first_pass, played).sum()
             + _SOON * self._binary(out.of_moves[:, PLAYED_SOON] - 3, soon)
             + _BLUNDER * self._binary(do.take(out.of_moves, played)[:, BLUNDERS], blunders)
             + _BLUNDER * self._binary(out.blunder, blunders)

@@ -7,7 +7,7 @@ from sparring.chess.model.model import HumanModel, Person
 from sparring.chess.model.predictions import MapOverGames, batches_of, joined
 from sparring.chess.rules.exports import Export
 from sparring.chess.rules.protocol import OPENING_PLIES
-from sparring.chess.training.selection import Curriculum
+from sparring.chess.training.selection import TrainingSet
 from sparring.measure.scores import clustered_mean
 
 DEFAULTS = {"budget.minutes": 1.5, "learning.epochs": 3, "learning.batch": 1024, "games.held_out_games": 0.1}
@@ -17,11 +17,11 @@ _MOST_HELD_OUT_GAMES, _FEWEST_HELD_OUT_GAMES = 300, 10
 _STANDARD_ERRORS, _RECENT_GAMES = 2.0, 50
 
 
-def curriculum_of(export: Export, held_out_share: float, random: np.random.Generator) -> Curriculum:
+def training_set_of(export: Export, held_out_share: float, random: np.random.Generator) -> TrainingSet:
     is_held_out = np.zeros((len(export.games), 1), bool)
     count = min(int(held_out_share * len(is_held_out)), _MOST_HELD_OUT_GAMES)
     is_held_out[random.permutation(len(is_held_out))[:count]] = True
-    return Curriculum(export.games, export.sides & ~is_held_out, export.sides & is_held_out, [])
+    return TrainingSet(export.games, export.sides & ~is_held_out, export.sides & is_held_out, [])
 
 
 def person_of(export: Export) -> Person:
@@ -32,11 +32,11 @@ def person_of(export: Export) -> Person:
 
 
 def blended(
-    base: HumanModel, tuned: dict[str, np.ndarray], curriculum: Curriculum, person: Person, map_: MapOverGames
+    base: HumanModel, tuned: dict[str, np.ndarray], training_set: TrainingSet, person: Person, map_: MapOverGames
 ) -> HumanModel:
     """The general weights stay unless a blend is clearly better on games that it has not seen."""
-    games, card = curriculum.games, base.card.model_copy(update={"person": person})
-    plies, book = games.plies_of(curriculum.held_out), Book.of(games, games.plies_of(curriculum.taught))
+    games, card = training_set.games, base.card.model_copy(update={"person": person})
+    plies, book = games.plies_of(training_set.held_out), Book.of(games, games.plies_of(training_set.taught))
     plies = plies[games.locate(plies)[1] >= OPENING_PLIES]
 
     def blend(share: float) -> HumanModel:

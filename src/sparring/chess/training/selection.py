@@ -9,8 +9,7 @@ import numpy as np
 
 from sparring.chess.rules.exports import UNNAMED
 from sparring.chess.rules.games import Games, as_strings, is_bullet
-from sparring.chess.rules.pgn import Reader
-from sparring.chess.rules.sampling import UNWANTED, sample_games
+from sparring.chess.rules.pgn import UNWANTED, Reader, sample_games
 from sparring.chess.training.settings import Selection
 from sparring.core.errors import SparringError
 
@@ -19,7 +18,7 @@ _GAMES_OF_A_HELD_OUT_PLAYER = 20
 _MOST_LOST_TO_HELD_OUT_PLAYERS, _MOST_HELD_OUT_GAMES = 0.05, 10_000
 
 
-class Curriculum(NamedTuple):
+class TrainingSet(NamedTuple):
     games: Games
     taught: np.ndarray  # By game and colour: whether those moves are learned from.
     held_out: np.ndarray  # The same, for moves kept for calibration.
@@ -38,9 +37,9 @@ def _is_wanted(headers: np.ndarray, settings: Selection) -> np.ndarray:
     return kept
 
 
-def read_curriculum(
+def read_training_set(
     paths: Sequence[Path], settings: Selection, seed: int, on_games: Callable[[int], None]
-) -> tuple[Curriculum, Reader]:
+) -> tuple[TrainingSet, Reader]:
     random = np.random.default_rng(seed)
     games, reader = sample_games(
         paths,
@@ -56,7 +55,7 @@ def read_curriculum(
     return plan(games, settings, np.random.default_rng(seed)), reader
 
 
-def plan(games: Games, settings: Selection, random: np.random.Generator) -> Curriculum:
+def plan(games: Games, settings: Selection, random: np.random.Generator) -> TrainingSet:
     names, player = np.unique(np.char.lower(as_strings(games.headers["players"])), return_inverse=True)
     is_named, played = ~np.isin(names, [name.encode() for name in UNNAMED]), np.bincount(player.ravel())
     order = np.lexsort((np.repeat(random.random(len(games)), 2), player.ravel()))
@@ -76,4 +75,4 @@ def plan(games: Games, settings: Selection, random: np.random.Generator) -> Curr
     is_held_out = np.zeros((len(games), 1), bool)
     is_held_out[usable[: min(int(settings.held_out_games * len(usable)) + 1, _MOST_HELD_OUT_GAMES)]] = len(usable) > 1
     held_out_players = sorted(name.decode(errors="replace") for name in names[absent])
-    return Curriculum(games, used & ~is_held_out, used & is_held_out, held_out_players)
+    return TrainingSet(games, used & ~is_held_out, used & is_held_out, held_out_players)

@@ -12,9 +12,8 @@ from sparring.chess.training.calibration import calibrated
 from sparring.chess.training.learner import HumanModelLearner
 from sparring.chess.training.personal import blended
 from sparring.chess.training.progress import Progress
-from sparring.chess.training.selection import Curriculum
+from sparring.chess.training.selection import TrainingSet
 from sparring.chess.training.settings import HumanRecipe
-from sparring.core import stopping
 from sparring.learning.imitation_loop import imitate
 from sparring.runs.budget import BudgetMeter
 from sparring.runs.checkpoints import Checkpointed, CheckpointFolder
@@ -42,9 +41,9 @@ def _sample(plies: np.ndarray, most: int, seed: int) -> np.ndarray:
     return np.sort(np.random.default_rng(seed).choice(plies, min(most, len(plies)), replace=False))
 
 
-def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard:
-    headers, span = curriculum.games.headers, None
-    if len(ratings := headers["ratings"][curriculum.taught & ~np.isnan(headers["ratings"])]):
+def _uncalibrated_card(training_set: TrainingSet, recipe: HumanRecipe) -> HumanCard:
+    headers, span = training_set.games.headers, None
+    if len(ratings := headers["ratings"][training_set.taught & ~np.isnan(headers["ratings"])]):
         low, high = np.quantile(ratings, [_RARE, 1 - _RARE]).tolist()
         span = low // 100 * 100, high // 100 * 100 + 100
     return HumanCard(
@@ -58,14 +57,14 @@ def _uncalibrated_card(curriculum: Curriculum, recipe: HumanRecipe) -> HumanCard
 def continue_run(
     folder: CheckpointFolder[HumanRun],
     state: HumanRun,
-    curriculum: Curriculum,
+    training_set: TrainingSet,
     shared: Replicas[Games],
     on_progress: Callable[[Progress], None],
     adapting: tuple[HumanModel, Person] | None = None,
 ) -> tuple[HumanModel, np.ndarray]:
     """Returns the model, and the held-out plies that calibrated it. `adapting` is a model to make one person's."""
-    recipe, games = state.recipe, curriculum.games
-    taught = games.plies_of(curriculum.taught)
+    recipe, games = state.recipe, training_set.games
+    taught = games.plies_of(training_set.taught)
     learners = shared.group.replicate(
         HumanModelLearner, shared, taught, recipe, adapting[0].weights if adapting else None
     )
@@ -92,16 +91,16 @@ def continue_run(
         if progress(seen) >= 1:
             save()
 
-    with stopping.deferred():
+    with meter.running():
         imitate(
             learners, state.seen, progress, np.random.default_rng([recipe.seed, state.steps]), after_batch, after_round
         )
     on_progress(Progress("calibrating", 1, state.steps, state.seconds))
     weights = {name: values.astype(np.float16) for name, values in learner.weights().items()}
-    held_out = _sample(games.plies_of(curriculum.held_out), _CALIBRATION_PLIES, recipe.seed)
+    held_out = _sample(games.plies_of(training_set.held_out), _CALIBRATION_PLIES, recipe.seed)
     if adapting:
-        return blended(adapting[0], learner.weights(), curriculum, adapting[1], shared.map), held_out
-    model = HumanModel(_uncalibrated_card(curriculum, recipe), weights)
+        return blended(adapting[0], learner.weights(), training_set, adapting[1], shared.map), held_out
+    model = HumanModel(_uncalibrated_card(training_set, recipe), weights)
     if len(held_out):
         model.card = calibrated(model, games, _sample(taught, _BASE_RATE_PLIES, recipe.seed), held_out, shared.map)
     return model, held_out

@@ -94,7 +94,7 @@ def _command_for(view: Match, unit: Any, action: int) -> tuple[int, int, int, in
 @internal
 def fill_commands(match: Match, limit_state: LimitState, shown: int, mask: np.ndarray) -> int:
     """Mark what the unit at this place in the view can do, and its seat can afford. Returns the count, waits aside."""
-    view = match_at(limit_state.view, 0)
+    view = match_at(limit_state.perceived, 0)
     unit = view.units[shown]
     seat, choices = unit.owner, fill_mask(view, unit, mask)
     seat_state = limit_state.seats[match.head.place, seat]
@@ -136,7 +136,7 @@ def _move_camera(match: Match, limit_state: LimitState, index: int, x: int, y: i
 @internal
 def carry_out(match: Match, limit_state: LimitState, shown: int, action: int, pretend: bool) -> None:
     """A replay pretends: the seat pays for the order and its units note it, but the recorded game goes on as it was."""
-    view, index = match_at(limit_state.view, 0), limit_state.real[shown]
+    view, index = match_at(limit_state.perceived, 0), limit_state.real[shown]
     seen, unit = view.units[shown], match.units[index]
     seat = unit.owner
     seat_state = limit_state.seats[match.head.place, seat]
@@ -178,7 +178,7 @@ def _goal_number(unit: Any) -> int:
 @internal
 def describe_limits(match: Match, limit_state: LimitState, shown: int, observation: np.ndarray) -> None:
     """Add the seat's budget, camera and lasting orders after the usual observation."""
-    view = match_at(limit_state.view, 0)
+    view = match_at(limit_state.perceived, 0)
     unit, part = view.units[shown], observation[features.OBSERVATION_SIZE : OBSERVATION_SIZE]
     seat = unit.owner
     seat_state = limit_state.seats[match.head.place, seat]

@@ -1,6 +1,6 @@
 """The rules of microRTS: issue orders, advance the clock, lift the fog.
 
-This follows the Java engine in every detail, its accidents included; docs/microrts.md lists them.
+This follows the Java engine in every detail, its accidents included; docs/reference/microrts.md lists them.
 """
 
 from typing import Any

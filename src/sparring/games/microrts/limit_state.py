@@ -26,7 +26,7 @@ class LimitState(NamedTuple):
     order_cycles: np.ndarray  # [places, 2, ring]: when its latest orders were given, by their number.
     seen: np.ndarray  # [places, 2, ring, units]: by the cycle, what the seat knew of units other than its own.
     seen_heads: np.ndarray  # [places, 2, ring, 2]: how many, and the enemy's stock.
-    view: Arena  # One match, as a seat perceives it. It is rebuilt for each decision.
+    perceived: Arena  # One match, as a seat perceives it. It is rebuilt for each decision.
     real: np.ndarray  # For each of the seat's own units in the view, its index in the real match.
 
 
@@ -47,7 +47,7 @@ def bind(limit_state: LimitState, places: np.ndarray, seat: int, limits: Limits 
     record = np.zeros((), SEAT)
     record["bound"], record["ring"] = limits is not None, 1
     if limits is not None:
-        head = limit_state.view.heads[0]
+        head = limit_state.perceived.heads[0]
         record["delay"] = min(math.ceil(round(limits.reaction_seconds / SECONDS_PER_CYCLE, 6)), head["max_cycles"])
         record["caps"], record["click_error"] = len(limits.orders), limits.click_error
         for at, cap in enumerate(limits.orders):

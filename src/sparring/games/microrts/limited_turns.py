@@ -52,13 +52,13 @@ def is_urgent(view: Match, shown: int) -> bool:
 @inlined
 def shown_as(limit_state: LimitState, match: Match, index: int) -> int:
     """The place in the view of one of the seat's own units."""
-    return limit_state.view.grids[0, match.units[index].cell]
+    return limit_state.perceived.grids[0, match.units[index].cell]
 
 
 @internal
 def next_to_ask(match: Match, limit_state: LimitState, mask: np.ndarray) -> int:
     """Under a cap, buildings and units near the enemy are asked first. With no orders left, nobody is."""
-    head, view = match.head, match_at(limit_state.view, 0)
+    head, view = match.head, match_at(limit_state.perceived, 0)
     seat, is_fresh = head.turn, False
     if orders_left(match, limit_state, seat)[0] <= 0:
         return NONE
@@ -86,7 +86,7 @@ def next_to_ask(match: Match, limit_state: LimitState, mask: np.ndarray) -> int:
 @internal
 def show(match: Match, limit_state: LimitState, index: int, observation: np.ndarray) -> None:
     """The view must be the seat's."""
-    view, shown = match_at(limit_state.view, 0), shown_as(limit_state, match, index)
+    view, shown = match_at(limit_state.perceived, 0), shown_as(limit_state, match, index)
     observe(view, shown, observation)
     commands.describe_limits(match, limit_state, shown, observation)
     list_entities(view, shown, observation[commands.OBSERVATION_SIZE :])

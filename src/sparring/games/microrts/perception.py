@@ -86,11 +86,11 @@ def remember_sightings(match: Match, limit_state: LimitState, seat: int) -> None
 
 @internal
 def perceive(match: Match, limit_state: LimitState, seat: int) -> None:
-    """Rebuild `limit_state.view` for the seat."""
-    view, head, seat_state = match_at(limit_state.view, 0), match.head, limit_state.seats[match.head.place, seat]
+    """Rebuild `limit_state.perceived` for the seat."""
+    view, head, seat_state = match_at(limit_state.perceived, 0), match.head, limit_state.seats[match.head.place, seat]
     for unit in view.units[: view.head.units]:
         view.grid[unit.cell] = EMPTY
-    limit_state.view.heads[0] = head
+    limit_state.perceived.heads[0] = head
     view.head.units = enemies = at = 0
     frame = max(head.time - seat_state.delay, 0) % (seat_state.delay + 2)
     known, count = (

@@ -68,7 +68,7 @@ def relabel(
     mask: np.ndarray,
 ) -> int:
     """The action that stands for a recorded order, whose kind is NONE if the unit was left idle."""
-    view, (kind, a, b) = match_at(limit_state.view, 0), order
+    view, (kind, a, b) = match_at(limit_state.perceived, 0), order
     unit = view.units[shown]
     is_near, has_spare = is_urgent(view, shown), orders_left(match, limit_state, unit.owner)[1] > 0.5
     if kind == NONE:

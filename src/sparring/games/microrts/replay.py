@@ -133,7 +133,7 @@ def _label(
     view, shown = match, index
     if limit_state is not None:
         perceive(match, limit_state, unit.owner)
-        view, shown = match_at(limit_state.view, 0), limited_turns.shown_as(limit_state, match, index)
+        view, shown = match_at(limit_state.perceived, 0), limited_turns.shown_as(limit_state, match, index)
     is_asked = is_awake(view, view.units[shown])
     if kind == NONE and not is_asked:
         return False

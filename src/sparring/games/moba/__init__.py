@@ -1,4 +1,4 @@
-"""A small MOBA: two teams of heroes push lanes towards each other's ancient. docs/moba.md has the rules."""
+"""A small MOBA: two teams of heroes push lanes towards each other's ancient. docs/reference/moba.md has the rules."""
 
 from sparring.core.plugins import Plugin
 

@@ -10,14 +10,14 @@ from sparring.replays.action_log import Clock
 
 _KEY_REPEAT_SECONDS = 0.135  # Three loops at Faster speed. Fingers seldom tap as fast; keyboards repeat faster.
 _SPAM_SECONDS = 0.4
-_GLANCE_SECONDS = 0.25
+_UNUSED_SECONDS = 0.25
 _SAME_POINT_CELLS, _SAME_UNIT_CELLS = 3.0, 0.75
 
 
 def mark_waste(actions: np.ndarray, clock: Clock) -> None:
     """Change the kind of each action that is spam or a held key."""
     _mark_orders(actions, clock.ticks(_KEY_REPEAT_SECONDS), clock.ticks(_SPAM_SECONDS))
-    _mark_selections(actions, clock.ticks(_KEY_REPEAT_SECONDS), clock.ticks(_GLANCE_SECONDS))
+    _mark_selections(actions, clock.ticks(_KEY_REPEAT_SECONDS), clock.ticks(_UNUSED_SECONDS))
 
 
 def is_order(actions: np.ndarray) -> np.ndarray:
@@ -61,7 +61,7 @@ def _mark_orders(actions: np.ndarray, key_repeat: int, spam: int) -> None:
 
 
 @kernel
-def _mark_selections(actions: np.ndarray, key_repeat: int, glance: int) -> None:
+def _mark_selections(actions: np.ndarray, key_repeat: int, unused_ticks: int) -> None:
     previous = unused = -1
     for index in range(len(actions)):
         action = actions[index]
@@ -71,13 +71,13 @@ def _mark_selections(actions: np.ndarray, key_repeat: int, glance: int) -> None:
         gap = action.tick - actions[max(before, 0)].tick
         if action.gesture in (log.ORDER, log.REPEAT, log.SET_GROUP):
             unused = -1
-            if before >= 0 and action.gesture == actions[before].gesture == log.SET_GROUP and gap < glance:
+            if before >= 0 and action.gesture == actions[before].gesture == log.SET_GROUP and gap < unused_ticks:
                 action.kind = log.SPAM
         elif before < 0 or action.units != actions[before].units:
-            if unused >= 0 and action.tick - actions[unused].tick < glance:
+            if unused >= 0 and action.tick - actions[unused].tick < unused_ticks:
                 actions[unused].kind = log.SPAM
             unused = index
-        elif _centres_camera(actions, index, before, glance):
+        elif _centres_camera(actions, index, before, unused_ticks):
             unused = -1
         else:
             # Larvae that turn into eggs under a held key are recorded as selections too.
@@ -87,11 +87,11 @@ def _mark_selections(actions: np.ndarray, key_repeat: int, glance: int) -> None:
 
 
 @inlined
-def _centres_camera(actions: np.ndarray, index: int, before: int, glance: int) -> bool:
+def _centres_camera(actions: np.ndarray, index: int, before: int, unused_ticks: int) -> bool:
     """Whether this is the second tap of a control group, which brings the camera to it."""
     action, after = actions[index], actions[min(index + 1, len(actions) - 1)]
     is_second_tap = action.gesture == actions[before].gesture == log.RECALL_GROUP
-    return is_second_tap and after.gesture == log.MOVE_CAMERA and after.tick - action.tick < glance
+    return is_second_tap and after.gesture == log.MOVE_CAMERA and after.tick - action.tick < unused_ticks
 
 
 LAST_KERNEL = _mark_selections  # Once this is compiled, so is the rest.

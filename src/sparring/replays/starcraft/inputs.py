@@ -49,7 +49,7 @@ _QUEUED_BIT, _MINIMAP_BIT, _API_BIT = 1, 16, 25
 _ORDER_PLACES, _CAMERA_PLACES = 4096, 256  # In a cell.
 
 # The selection, and the last order, which a repeat gives again.
-_HANDS = np.dtype(
+_CONTROLS = np.dtype(
     [(name, np.int64) for name in ("units", "role", "ability", "target", "target_role", "weight", "flags", "left_at")]
     + [("x", np.float32), ("y", np.float32)]
 )
@@ -67,7 +67,7 @@ class _Memory(NamedTuple):
     fields: np.ndarray
     marks: np.ndarray
     groups: np.ndarray
-    hands: np.ndarray
+    controls: np.ndarray
 
 
 class Inputs(NamedTuple):
@@ -97,16 +97,16 @@ def read_inputs(content: bytes, build: int, sides: Sides, units: np.ndarray) -> 
             np.empty(len(_FIELDS), np.int64),
             np.empty(selections.ROOM, bool),
             np.empty((SENDERS, selections.GROUPS, selections.ROOM), np.uint32),
-            np.zeros(SENDERS, _HANDS),
+            np.zeros(SENDERS, _CONTROLS),
         )
         memory.groups[:, :, 0] = 0
-        memory.hands["left_at"], memory.hands["ability"] = NOBODY, log.NO_ABILITY
-        memory.hands["x"] = memory.hands["y"] = np.nan
+        memory.controls["left_at"], memory.controls["ability"] = NOBODY, log.NO_ABILITY
+        memory.controls["x"] = memory.controls["y"] = np.nan
         count = _read(program.code, program.starts, events, data, sides, tags, roles, memory, actions)
         if count == len(actions):
             raise SparringError(f"it has more than the limit of {log.MOST_ACTIONS:,} actions")
         if count != FAILED:
-            return Inputs(actions[:count], memory.hands["left_at"])
+            return Inputs(actions[:count], memory.controls["left_at"])
     if protocols.is_known(build):
         raise SparringError("its game events are damaged")
     raise SparringError(f"its game events fit no known layout: this release has no table for build {build}")
@@ -131,18 +131,18 @@ def _read(
         tick += later
         if bit == FAILED or tick > _MOST_TICKS:
             return FAILED
-        event, hands, groups = events[number], memory.hands[sender], memory.groups[sender]
+        event, controls, groups = events[number], memory.controls[sender], memory.groups[sender]
         if event == NOBODY or sides.player_of[sender] == NOBODY:
             continue
         # A game that was recovered from its replay goes on after its players left.
-        hands.left_at = tick if event >= _PLAYER_LEFT else NOBODY if event == _COMMAND else hands.left_at
+        controls.left_at = tick if event >= _PLAYER_LEFT else NOBODY if event == _COMMAND else controls.left_at
         fields[:] = _ABSENT
         for token in memory.tokens[:length]:
             fields[token[0]] = token[1]
         if event == _COMMAND:
-            _note_command(hands, fields)
+            _note_command(controls, fields)
         if event in (_COMMAND, _NEW_POINT, _NEW_UNIT):
-            _note_target(hands, fields, sides, sender, tags, roles)
+            _note_target(controls, fields, sides, sender, tags, roles)
         if event in (_NEW_POINT, _NEW_UNIT) or event >= _PLAYER_LEFT:
             continue
         action = actions[count]
@@ -155,55 +155,60 @@ def _read(
             if fields[_X] != _ABSENT:
                 action.x, action.y = fields[_X] / _CAMERA_PLACES, fields[_Y] / _CAMERA_PLACES
         elif event in (_COMMAND, _REPEAT):
-            action.gesture, action.kind = log.ORDER if event == _COMMAND else log.REPEAT, _kind_of_order(hands)
-            action.ability, action.target, action.x, action.y = hands.ability, hands.target, hands.x, hands.y
-            action.weight, action.flags = hands.weight, hands.flags
+            action.gesture, action.kind = log.ORDER if event == _COMMAND else log.REPEAT, _kind_of_order(controls)
+            action.ability, action.target, action.x, action.y = (
+                controls.ability,
+                controls.target,
+                controls.x,
+                controls.y,
+            )
+            action.weight, action.flags = controls.weight, controls.flags
         else:
             action.gesture = _change_groups(groups, fields, memory.tokens[:length], data, memory.marks)
             action.kind, action.weight = log.SELECTION, action.gesture != log.UPKEEP
             if action.gesture in (log.SELECT, log.RECALL_GROUP):
-                hands.units, hands.role = selections.describe(groups[ACTIVE], tags, roles)
-        action.units, action.unit_count = hands.units, groups[ACTIVE, 0]
+                controls.units, controls.role = selections.describe(groups[ACTIVE], tags, roles)
+        action.units, action.unit_count = controls.units, groups[ACTIVE, 0]
     return count
 
 
 @inlined
-def _note_command(hands: Any, fields: np.ndarray) -> None:
+def _note_command(controls: Any, fields: np.ndarray) -> None:
     flags, has_ability = fields[_FLAGS], fields[_LINK] != _ABSENT
-    hands.ability = fields[_LINK] << 8 | fields[_INDEX] if has_ability else log.NO_ABILITY
-    hands.weight = 2 if has_ability and fields[_X] != _ABSENT else 1
-    hands.flags = log.QUEUED * (flags >> _QUEUED_BIT & 1) + log.BY_MINIMAP * (flags >> _MINIMAP_BIT & 1)
-    hands.flags += log.BY_API * (flags >> _API_BIT & 1)
+    controls.ability = fields[_LINK] << 8 | fields[_INDEX] if has_ability else log.NO_ABILITY
+    controls.weight = 2 if has_ability and fields[_X] != _ABSENT else 1
+    controls.flags = log.QUEUED * (flags >> _QUEUED_BIT & 1) + log.BY_MINIMAP * (flags >> _MINIMAP_BIT & 1)
+    controls.flags += log.BY_API * (flags >> _API_BIT & 1)
 
 
 @inlined
 def _note_target(
-    hands: Any, fields: np.ndarray, sides: Sides, sender: int, tags: np.ndarray, roles: np.ndarray
+    controls: Any, fields: np.ndarray, sides: Sides, sender: int, tags: np.ndarray, roles: np.ndarray
 ) -> None:
-    hands.target, hands.target_role, hands.x, hands.y = log.NO_TARGET, UNKNOWN, np.nan, np.nan
+    controls.target, controls.target_role, controls.x, controls.y = log.NO_TARGET, UNKNOWN, np.nan, np.nan
     if fields[_X] != _ABSENT:
-        hands.target, hands.x, hands.y = log.POINT, fields[_X] / _ORDER_PLACES, fields[_Y] / _ORDER_PLACES
+        controls.target, controls.x, controls.y = log.POINT, fields[_X] / _ORDER_PLACES, fields[_Y] / _ORDER_PLACES
     if fields[_TAG] != _ABSENT:
         team = NOBODY if fields[_OWNER] == _ABSENT else sides.team_of_id[fields[_OWNER]]
-        hands.target = (
+        controls.target = (
             log.NEUTRAL if team == NOBODY else log.FRIEND if team == sides.team_of_sender[sender] else log.ENEMY
         )
-        hands.target_role = selections.role_of(fields[_TAG], tags, roles)
+        controls.target_role = selections.role_of(fields[_TAG], tags, roles)
 
 
 @inlined
-def _kind_of_order(hands: Any) -> int:
-    if hands.target == log.ENEMY:
+def _kind_of_order(controls: Any) -> int:
+    if controls.target == log.ENEMY:
         return log.ARMY
-    if hands.role == UNKNOWN:
+    if controls.role == UNKNOWN:
         return log.OTHER_ORDER
-    is_cast = hands.ability != log.NO_ABILITY
-    if hands.role == SOLDIER:
+    is_cast = controls.ability != log.NO_ABILITY
+    if controls.role == SOLDIER:
         # A queen's injection.
-        at_home = is_cast and hands.target == log.FRIEND and hands.target_role == BUILDING
+        at_home = is_cast and controls.target == log.FRIEND and controls.target_role == BUILDING
         return log.PRODUCTION if at_home else log.ARMY
     # A building's ability on something neutral is a MULE.
-    return log.ECONOMY if hands.role == WORKER or (is_cast and hands.target == log.NEUTRAL) else log.PRODUCTION
+    return log.ECONOMY if controls.role == WORKER or (is_cast and controls.target == log.NEUTRAL) else log.PRODUCTION
 
 
 @internal

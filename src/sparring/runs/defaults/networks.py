@@ -1,4 +1,4 @@
-"""Choose a network for the game, the machine and the budget. docs/networks.md has the measurements."""
+"""Choose a network for the game, the machine and the budget. docs/results/openspiel.md has the measurements."""
 
 import math
 import tomllib
@@ -6,9 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from sparring.core.boards import cell_action
 from sparring.core.parts import Cell, EntityList, Grid
 from sparring.core.protocol import NETWORK, Game
+from sparring.core.random_play import cell_action
 from sparring.learning.settings import PERCEPTRON, NetworkSettings
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten
@@ -49,11 +49,12 @@ def network_defaults(game: Game, wanted: Recipe, given: Collection[str], workers
     if wanted.network.wants_entities and game.spec.entities:
         found |= flatten(tables["entities"])
     if model != PERCEPTRON:
-        for name in ("all", *model.split("+")):
+        is_board = "convolution" in model and game.spec.kind == "perfect_information"
+        for name in ("all", *model.split("+"), *["board"] * is_board):
             found |= flatten(tables.get(name, {}))
     if "convolution" in model and "network.size" not in given:
         # Cost grows with the square of the size, so half of any more computing goes to the network.
-        found["network.size"] = round(min(max((_core_seconds(wanted, workers) / _USUAL_SECONDS) ** 0.25, 0.7), 4), 1)
+        found["network.size"] = round(min(max((_core_seconds(wanted, workers) / _USUAL_SECONDS) ** 0.25, 0.8), 4), 1)
     return found
 
 
