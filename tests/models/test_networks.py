@@ -18,10 +18,10 @@ from sparring.core.heads import ActionLayout
 from sparring.core.parts import Choice, Grid, Real
 from sparring.core.random_play import cell_action
 from sparring.games.registry import load_game
-from sparring.models.convolution import group_of
 from sparring.models.heads import NestedChoice
 from sparring.models.network import Network
 from sparring.models.protocol import Inputs
+from sparring.models.symmetry import group_of
 from sparring.runs.defaults import new_recipe
 from sparring.runs.network_design import design, untrained
 from tests.models import puzzles
@@ -101,6 +101,26 @@ def test_a_turned_board_gives_a_turned_policy_and_the_same_value():
             assert np.allclose(policy(turn(planes)), turn(policy(planes)), atol=1e-5) == symmetries
 
 
+@pytest.mark.parametrize("symmetries", [True, False])
+def test_a_perceptron_on_a_symmetric_board_stays_symmetric_as_it_learns(symmetries, tmp_path):
+    game, planes = load_game("openspiel:go(board_size=5)"), np.random.default_rng(0).random((4, 5, 5))
+    settings = {"network.hidden": [36, 16], "network.symmetries": symmetries, "budget.steps": 6000}
+    settings |= {"rollout.decisions": 1024, "rollout.matches": 16, "league.snapshots": 1, "league.choose": "last"}
+    run = sparring.train(game, tmp_path, settings=settings | {"measure.share": 0})
+    first, last = (load_agent(Path(path), game.spec) for path in (tmp_path / "agents/main-000", run.agent))
+    assert np.abs(first.weights["weights.0"] - last.weights["weights.0"]).max() > 0.01
+    # The inputs' means come from random play, and are only nearly symmetric.
+    agent = new_agent(last.architecture, last.weights | {"input_mean": np.zeros(102), "input_scale": np.ones(102)})
+
+    def policy(board):
+        seen = np.float32([[*board.ravel(), 1, 0]]), np.ones((1, 26), bool), np.zeros((1, 0), "f")
+        return agent.chances(*seen)[0, :25].reshape(5, 5)
+
+    assert np.ptp(policy(planes)) > 1e-3
+    for turn in (lambda a: np.rot90(a, axes=(-2, -1)), lambda a: a[..., ::-1]):
+        assert np.allclose(policy(turn(planes)), turn(policy(planes)), atol=1e-5) == symmetries
+
+
 @pytest.mark.parametrize(
     ("name", "found"),
     [
@@ -128,6 +148,8 @@ def test_the_default_follows_the_game_the_machine_and_the_budget():
     )
     for others in (chosen(HEX, budget_minutes=0.1), chosen(HEX, network_hidden=[8]), chosen("openspiel:leduc_poker")):
         assert others.model == "perceptron"
+    othello = [chosen("openspiel:othello", budget_minutes=minutes).model for minutes in (5, 600)]
+    assert othello == ["perceptron", "convolution"]
     assert chosen("microrts", network_size=2).hidden == [256, 256]
     with pytest.raises(SparringError, match="has no Grid"):
         design(game := load_game("microrts"), new_recipe(game, [{"network.model": "convolution"}]))

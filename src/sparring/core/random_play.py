@@ -41,6 +41,7 @@ class RandomPlayStatistics(NamedTuple):
     reach: np.ndarray  # How far each strayed from its mean.
     deviation: np.ndarray
     largest: np.ndarray  # Whatever its sign.
+    legal: float  # The options in a decision.
 
 
 @functools.lru_cache(1)
@@ -49,9 +50,9 @@ def random_play_statistics(game: Game) -> RandomPlayStatistics:
     spec = game.spec
     total, low, high = np.zeros(spec.observation_size), np.inf, -np.inf
     squares = np.zeros_like(total)
-    seen, games, seconds, leads = 0, 0, 0.0, []
+    seen, legal, games, seconds, leads = 0, 0, 0, 0.0, []
     for number, step in enumerate(random_steps(spec, game.matches(1, Options()), 1, np.random.default_rng(0))):
-        seen += len(step.match)
+        seen, legal = seen + len(step.match), legal + int(step.mask.sum())
         if len(step.match):
             total += step.observation.sum(0, dtype=float)
             squares += np.square(step.observation, dtype=float).sum(0)
@@ -69,7 +70,7 @@ def random_play_statistics(game: Game) -> RandomPlayStatistics:
     mean = total / seen
     reach, deviation = np.maximum(high - mean, mean - low), np.sqrt(np.maximum(squares / seen - mean**2, 0))
     return RandomPlayStatistics(
-        seen / games, seconds / games, margin, mean, reach, deviation, np.maximum(high, np.negative(low))
+        seen / games, seconds / games, margin, mean, reach, deviation, np.maximum(high, np.negative(low)), legal / seen
     )
 
 

@@ -22,6 +22,7 @@ from sparring.learning.optimiser import Optimiser
 from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
 from sparring.models.devices import Device
+from sparring.models.symmetry import keep_tied
 from sparring.models.torch_agent import acting, trainable
 from sparring.play.actor import LearnerSpec
 from sparring.play.experience import LAST, Experience
@@ -51,11 +52,19 @@ class Update:
 
 class Learner:
     def __init__(
-        self, spec: LearnerSpec, recipe: Training, peers: Peers, device: Device, random: np.random.Generator
+        self,
+        spec: LearnerSpec,
+        recipe: Training,
+        peers: Peers,
+        device: Device,
+        random: np.random.Generator,
+        ties: dict[str, np.ndarray] | None = None,
     ) -> None:
+        """`ties` are the weights that a board's symmetries make equal."""
         settings, shape = recipe.learner, spec.start.architecture
         self._recipe, self._peers, self._device, self._random = recipe, peers, device, random
         self._network = trainable(shape, spec.start.weights, device)
+        keep_tied(self._network.trained(), ties or {})
         has_critic = settings.value_sees_opponent or spec.strategy_pool
         critic = self._network.critic(3 if spec.strategy_pool else 1, recipe.seed) if has_critic else None
         critics = dict(critic.to(device.place).named_parameters(CRITIC)) if critic else {}

@@ -1,40 +1,21 @@
 """A residual convolutional encoder for a grid. It has no normalisation: a block starts by changing nothing instead."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sparring.agents.architecture import Convolution
-from sparring.core.parts import Grid, Symmetry
+from sparring.core.parts import Grid
+from sparring.models.symmetry import MOVES, group_of
 
-_MOVES: dict[Symmetry, Callable[[np.ndarray], np.ndarray]] = {
-    "mirror": np.fliplr,
-    "flip": np.flipud,
-    "half_turn": np.flip,
-    "transpose": np.transpose,
-    "quarter_turn": np.rot90,
-}
 _FEWEST_FILTERS = 8
 _MAP_CHANNELS = 2
 _MOST_MAP_CELLS = 1024
 
 
-def group_of(symmetries: Iterable[Symmetry], height: int = 3, width: int = 3) -> list[tuple[int, ...]]:
-    """All that they combine to, each as what it does to the cells of a kernel or a board. The first does nothing."""
-    cells = np.arange(height * width).reshape(height, width)
-    group, moves = [tuple(range(cells.size))], [_MOVES[name](cells).ravel() for name in symmetries]
-    for element in group:
-        group += [
-            new for new in dict.fromkeys(tuple(move[list(element)].tolist()) for move in moves) if new not in group
-        ]
-    return group
-
-
 def _usable(group: list[tuple[int, ...]], channels: int) -> list[tuple[int, ...]]:
     """The largest part of a group that leaves enough different filters. With too few, the network learns far worse."""
-    names = ([], *([name] for name in _MOVES), ["mirror", "flip"], ["quarter_turn", "mirror"])
+    names = ([], *([name] for name in MOVES), ["mirror", "flip"], ["quarter_turn", "mirror"])
     parts = (part for part in map(group_of, names) if set(part) <= set(group))  # type: ignore[arg-type]
     return max((part for part in parts if len(part) <= max(1, channels // _FEWEST_FILTERS)), key=len)
 

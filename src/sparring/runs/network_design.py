@@ -18,6 +18,7 @@ from sparring.core.random_play import RandomPlayStatistics, cell_action, random_
 from sparring.learning.demos import strategy_shape
 from sparring.learning.settings import NetworkSettings
 from sparring.models import users_module
+from sparring.models.symmetry import tied_weights
 from sparring.runs.recipe import Recipe
 
 _MOST_DEVIATIONS = 5
@@ -113,6 +114,8 @@ def note_what_is_left_out(spec: GameSpec, recipe: Recipe, architecture: Architec
 
 def untrained(game: Game, architecture: Architecture, recipe: Recipe) -> Agent:
     weights = family_named(architecture.family).first_weights(architecture, recipe.seed)
+    for name, first in tied_weights(game, architecture).items() if recipe.network.symmetries else ():
+        weights[name] = weights[name].ravel()[first].reshape(weights[name].shape)
     if architecture.observation_scale is None:
         found = random_play_statistics(game)
         units = input_units(found, architecture, recipe.network.standardise_inputs)

@@ -15,6 +15,7 @@ from sparring.learning.schedules import Scheduled
 from sparring.learning.settings import Training
 from sparring.measure.scores import Tally
 from sparring.models.devices import Device, use_one_core
+from sparring.models.symmetry import tied_weights
 from sparring.models.torch_agent import player_on
 from sparring.play.actor import Actor, LearnerSpec, RolloutPlan
 from sparring.play.player import Player
@@ -76,7 +77,8 @@ class Runner:
     def add_learner(self, spec: LearnerSpec, seed: int, state: Arrays | None = None) -> None:
         """Start a learner, or start it again."""
         learning, playing = np.random.default_rng([seed, self._peers.rank]).spawn(2)
-        learner = Learner(spec, self._recipe, self._peers, self._device, learning)
+        ties = tied_weights(self._game, spec.start.architecture)
+        learner = Learner(spec, self._recipe, self._peers, self._device, learning, ties)
         if state:
             learner.restore(state)
         settings = self._recipe.learner

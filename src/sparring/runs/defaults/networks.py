@@ -8,7 +8,7 @@ from typing import Any
 
 from sparring.core.parts import Cell, EntityList, Grid
 from sparring.core.protocol import NETWORK, Game
-from sparring.core.random_play import cell_action
+from sparring.core.random_play import cell_action, random_play_statistics
 from sparring.learning.settings import PERCEPTRON, NetworkSettings
 from sparring.runs.recipe import Recipe
 from sparring.runs.recipe_files import flatten
@@ -17,6 +17,8 @@ AUTO = "auto"
 _FEWEST_CELLS = 25
 # Of one core. With less, a perceptron's many more decisions are worth more than a convolution's better use of each.
 _LEAST_SECONDS = 60
+# With few legal moves, as in othello, a perceptron learns each of them quickly, and keeps that lead for far longer.
+_FEW_MOVES, _LEAST_SECONDS_WITH_FEW_MOVES = 12, 7200
 _USUAL_SECONDS, _SECONDS_A_STEP = 600, 2e-4
 
 
@@ -26,10 +28,13 @@ def _core_seconds(wanted: Recipe, workers: int) -> float:
 
 def _model_for(game: Game, wanted: Recipe, workers: int) -> str:
     spec = game.spec
-    grids = [part for part in spec.observation if isinstance(part, Grid)]
-    is_worth_it = (
-        any(grid.items >= _FEWEST_CELLS for grid in grids) and _core_seconds(wanted, workers) >= _LEAST_SECONDS
+    is_large = any(isinstance(part, Grid) and part.items >= _FEWEST_CELLS for part in spec.observation)
+    least = (
+        _LEAST_SECONDS_WITH_FEW_MOVES
+        if is_large and random_play_statistics(game).legal < _FEW_MOVES
+        else _LEAST_SECONDS
     )
+    is_worth_it = is_large and _core_seconds(wanted, workers) >= least
     has_board = any(isinstance(part, Cell) for part in spec.action) or (is_worth_it and cell_action(game) is not None)
     has_lists = any(isinstance(part, EntityList) for part in spec.observation)
     return "+".join(["convolution"] * has_board + ["transformer"] * has_lists) or PERCEPTRON
