@@ -54,12 +54,11 @@ def network_defaults(game: Game, wanted: Recipe, given: Collection[str], workers
     if wanted.network.wants_entities and game.spec.entities:
         found |= flatten(tables["entities"])
     if model != PERCEPTRON:
-        is_board = "convolution" in model and game.spec.kind == "perfect_information"
-        for name in ("all", *model.split("+"), *["board"] * is_board):
+        for name in ("all", *model.split("+")):
             found |= flatten(tables.get(name, {}))
     if "convolution" in model and "network.size" not in given:
         # Cost grows with the square of the size, so half of any more computing goes to the network.
-        found["network.size"] = round(min(max((_core_seconds(wanted, workers) / _USUAL_SECONDS) ** 0.25, 0.8), 4), 1)
+        found["network.size"] = round(min(max((_core_seconds(wanted, workers) / _USUAL_SECONDS) ** 0.25, 0.7), 4), 1)
     return found
 
 
