@@ -11,7 +11,7 @@ from sparring.chess.model.conditions import BASE, RATING, conditions_at
 from sparring.chess.model.model import HumanModel
 from sparring.chess.model.predictions import Map
 from sparring.chess.review.causes import CAUSES, Diagnosis, diagnose
-from sparring.chess.review.judge import LOOK, Judge
+from sparring.chess.review.judge import DEEP, Judge
 from sparring.chess.review.mistakes import Mistake
 from sparring.chess.rules.blunders import BLUNDER, win_probability
 from sparring.chess.rules.exports import as_text
@@ -70,10 +70,10 @@ def _better_move(studied: Studied, judge: Judge | None) -> chess.Move | None:
     if judge is None:
         sound = [move for move in others if values[move] >= max(values[other] for other in others) - 100]
         return max(sound, key=lambda move: studied.chances[move][1] * (1 - studied.chances[move][2]) ** 2)
-    score, best = judge.verdict(mistake.board, LOOK)
+    score, best = judge.verdict(mistake.board, DEEP)
 
     def cost(move: chess.Move) -> float:
-        pair = win_probability(np.array([score, score if move == best else judge.after(mistake.board, move, LOOK)]))
+        pair = win_probability(np.array([score, score if move == best else judge.after(mistake.board, move, DEEP)]))
         return float(pair[0] - pair[1])
 
     if cost(mistake.move) < BLUNDER / 2:
