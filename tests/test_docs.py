@@ -77,7 +77,7 @@ def test_every_setting_is_explained():
 
 def test_the_files_that_the_manual_and_the_source_name_exist():
     texts = [page.read_text("utf-8") for page in [*PAGES, *ROOT.glob("src/**/*.py")]]
-    named = {name for text in texts for name in re.findall(r"(?<=[` (])[a-z]+/[\w/-]+\.(?:py|md|toml)\b", text)}
+    named = {name for text in texts for name in re.findall(r"(?<=[` ])[a-z]+/[\w/-]+\.(?:py|md|toml)\b", text)}
     named -= {"games/mine.py"}
     assert len(named) > 20
     assert [name for name in named if not any((root / name).exists() for root in (ROOT, ROOT / "src/sparring"))] == []

@@ -5,7 +5,7 @@ import sys
 
 SCRIPT = """
 import io, sys, urllib.request
-sys.modules.update(dict.fromkeys("torch tensorboard onnxscript onnx ray pyspiel pettingzoo jpype".split()))
+sys.modules.update(dict.fromkeys("torch scipy tensorboard onnxscript onnx ray pyspiel pettingzoo jpype".split()))
 import sparring
 
 (recording,) = sparring.match("microrts", "champion", "worker_rush", games=2, record="games").recordings
@@ -21,6 +21,8 @@ for needs_more in (
     lambda: sparring.train("microrts", "run"),
     lambda: sparring.exploit("microrts", "champion"),
     lambda: sparring.export("champion", "exported", game="microrts"),
+    lambda: sparring.rate("run"),
+    lambda: sparring.levels("run", 2, "levels"),
     lambda: sparring.surgery("run", "wider"),
     lambda: sparring.chess_train("game.pgn", "model"),
     lambda: sparring.match("openspiel:kuhn_poker", "random", "random"),
@@ -34,6 +36,6 @@ for needs_more in (
 
 def test_players_and_analysts_need_no_torch_and_the_others_are_told_what_to_install(tmp_path):
     done = subprocess.run([sys.executable, "-c", SCRIPT], cwd=tmp_path, capture_output=True, text=True)
-    expected = ["2", "True", "1", "uciok", *["200"] * 3, *['".[train]"'] * 5, '".[openspiel]"']
+    expected = ["2", "True", "1", "uciok", *["200"] * 3, *['".[train]"'] * 7, '".[openspiel]"']
     assert done.stdout.split() == expected, done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["audit.html", "game.pgn", "games", "review.html"]

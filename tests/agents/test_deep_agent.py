@@ -118,9 +118,10 @@ def test_scoring_only_legal_actions_gives_the_same_loss_and_gradients():
     torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
 
 
-def test_short_and_long_lists_are_attended_alike(monkeypatch):
+def test_attention_is_torchs_own_with_the_empty_rows_masked():
     torch.manual_seed(0)
-    encoder, rows = transformer.ListEncoder(3, 8, 2, 4), torch.randn(2, 6, 3) * torch.arange(6).bool()[:, None]
-    short = encoder(rows, torch.zeros(2, 4), None)
-    monkeypatch.setattr(transformer, "_SHORT_LIST", 0)
-    torch.testing.assert_close(encoder(rows, torch.zeros(2, 4), None), short)
+    layer, theirs = transformer._Attention(8), torch.nn.MultiheadAttention(8, 2, batch_first=True)
+    theirs.in_proj_weight, theirs.in_proj_bias, theirs.out_proj = layer.project.weight, layer.project.bias, layer.mix
+    rows, present = torch.randn(2, 6, 8), torch.tensor([[1.0, 1, 0, 1, 0, 0], [0, 0, 0, 0, 0, 1]])
+    attended, _ = theirs(rows, rows, rows, key_padding_mask=present == 0)
+    torch.testing.assert_close(layer(rows, present[..., None]), attended.relu() + rows)

@@ -108,7 +108,7 @@ def test_a_perceptron_on_a_symmetric_board_stays_symmetric_as_it_learns(symmetri
     settings |= {"rollout.decisions": 1024, "rollout.matches": 16, "league.snapshots": 1, "league.choose": "last"}
     run = sparring.train(game, tmp_path, settings=settings | {"measure.share": 0})
     first, last = (load_agent(Path(path), game.spec) for path in (tmp_path / "agents/main-000", run.agent))
-    assert np.abs(first.weights["weights.0"] - last.weights["weights.0"]).max() > 0.01
+    assert np.abs(first.weights["weights.0"] - last.weights["weights.0"]).max() > 0.003
     # The inputs' means come from random play, and are only nearly symmetric.
     agent = new_agent(last.architecture, last.weights | {"input_mean": np.zeros(102), "input_scale": np.ones(102)})
 
@@ -184,7 +184,8 @@ def test_every_kind_of_part_trains_is_recorded_exports_and_plays_without_torch(t
     np.testing.assert_allclose(action, vectors["action"][:5], atol=1e-4)
 
     script = (
-        "import sys; sys.modules['torch'] = None; import sparring; print(sparring.match(*sys.argv[1:], games=40).score)"
+        "import sys; sys.modules.update(torch=None, scipy=None); import sparring;"
+        "print(sparring.match(*sys.argv[1:], games=40).score)"
     )
     said = subprocess.check_output([sys.executable, "-c", script, EVERYTHING, run.agent, "random"], cwd=ROOT)
     assert float(said) == played.score

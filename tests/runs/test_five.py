@@ -140,7 +140,8 @@ def test_staleness_and_reuse_are_logged(run):
 
 
 def test_rare_inputs_are_magnified_up_to_a_limit():
-    found = RandomPlayStatistics(0, 0, 0, None, np.array([0.99, 0.5, 0, 40, 40]), np.array([0.1, 0.5, 0, 20, 2]), None)
+    reach, deviation = np.array([0.99, 0.5, 0, 40, 40]), np.array([0.1, 0.5, 0, 20, 2])
+    found = RandomPlayStatistics(0, 0, 0, None, reach, deviation, None, 0)
     shape = Architecture(observation_size=5, observation_scale=None, hidden=(4,), heads=(3,))
     assert input_units(found, shape, by_deviation=True).tolist() == [0.2, 0.5, 0.2, 20, 8]
     assert input_units(found, shape, by_deviation=False).tolist() == [1, 1, 1, 40, 40]

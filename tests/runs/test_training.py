@@ -47,12 +47,12 @@ def test_imitation_learns_the_demos(tiny_run):
 
 def test_ppo_learns_from_nothing_and_follows_the_reward_weights(tmp_path):
     settings = TINY | {"budget.steps": 250_000, "rollout.matches": 32, "rollout.decisions": 4096, "league.snapshots": 1}
-    settings |= {"learner.learning_rate": 5e-3, "learner.final_learning_rate": 1e-3}
+    settings |= {"learner.learning_rate": 5e-3, "learner.final_learning_rate": 1e-3, "compute.threads": 1}
     good = sparring.train("microrts", tmp_path / "good", recipe="self-play", demos=[], settings=settings)
     perverse = {f"reward.weights.{event}": -0.1 for event in ("value_built", "value_destroyed")}
     bad = sparring.train("microrts", tmp_path / "bad", recipe="self-play", demos=[], settings=settings | perverse)
     assert good.scores["random"]["score"] > 0.75
-    assert bad.scores["random"]["score"] < 0.5
+    assert bad.scores["random"]["score"] < 0.6  # Doing nothing draws.
 
 
 def test_one_seed_and_a_budget_in_steps_give_the_same_run(tiny_run, rush_demos, tmp_path):

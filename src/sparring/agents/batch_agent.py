@@ -1,6 +1,7 @@
 """An agent that hands each step's decisions to a model, as one batch."""
 
 import abc
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -33,9 +34,7 @@ def noise_for(layout: ActionLayout, uniform: np.ndarray) -> np.ndarray:
     # In float32 a number just under 1 would round up to it, and draw an action past the last legal one.
     noise = uniform.clip(1e-6, 1 - 1e-6).astype(np.float32)
     if layout.reals:
-        from scipy.special import ndtri
-
-        noise[:, layout.reals] = ndtri(noise[:, layout.reals])
+        noise[:, layout.reals] = np.vectorize(NormalDist().inv_cdf, [float])(noise[:, layout.reals])
     return noise
 
 

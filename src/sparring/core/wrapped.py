@@ -3,6 +3,7 @@
 import copy
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,10 @@ class WrappedMatches(Matches):
 
     def __init__(self, spec: GameSpec, inner: Matches) -> None:
         self._spec, self._inner = spec, inner
+
+    def __getattr__(self, name: str) -> Any:
+        """A viewer reads the game's own arrays."""
+        return getattr(object.__getattribute__(self, "_inner"), name)
 
     def bind(self, matches: np.ndarray, limits: Sequence[Limits | None]) -> None:
         self._inner.bind(matches, limits)

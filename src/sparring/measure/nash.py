@@ -1,7 +1,8 @@
 """Solve the zero-sum game of choosing a player."""
 
 import numpy as np
-from scipy.optimize import linprog
+
+from sparring.core.user_code import need_extra
 
 _NEGLIGIBLE = 1e-6
 
@@ -11,6 +12,9 @@ def nash_mixture(scores: np.ndarray) -> tuple[np.ndarray, float]:
 
     Between two populations, the score is their relative population performance (Balduzzi et al. 2019).
     """
+    need_extra("scipy", "train")
+    from scipy.optimize import linprog
+
     rows, columns = scores.shape
     # The variables are the shares and the value, which no column may hold the mixture below.
     solved = linprog(

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from sparring.measure.scores import Z_95
 
@@ -61,6 +60,8 @@ def performance(opponents: np.ndarray, scores: np.ndarray) -> tuple[float, float
 
 def evenly_spaced(ratings: np.ndarray, count: int) -> list[int]:
     """The indices of `count` ratings, rising, that lie closest to even steps from the least to the greatest."""
+    from scipy.optimize import linear_sum_assignment
+
     targets = np.linspace(ratings.max(), ratings.min(), count)
     _, chosen = linear_sum_assignment((targets[:, None] - ratings) ** 2)
     return sorted(chosen.tolist(), key=ratings.__getitem__)

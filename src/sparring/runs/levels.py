@@ -13,6 +13,7 @@ from sparring.core import stopping
 from sparring.core.arguments import MAX_GAMES, check_count, seeded
 from sparring.core.outputs import check_empty, filling
 from sparring.core.protocol import Game
+from sparring.core.user_code import need_extra
 from sparring.league.payoffs import Payoffs
 from sparring.league.selection import best_snapshot
 from sparring.league.standings import Standings, panel
@@ -43,6 +44,7 @@ def levels(
 
     The ratings that are reported come from `games` further games for each pair, which had no part in the choice.
     """
+    need_extra("scipy", "train")
     check_count("number of levels", count, 2, _MOST_LEVELS)
     check_count("number of games", games, 2, MAX_GAMES)
     folder, random = RunFolder(Path(run).expanduser()), seeded(seed)

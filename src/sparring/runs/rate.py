@@ -17,6 +17,7 @@ from sparring.core.outputs import check_writable
 from sparring.core.plugins import plugin_for
 from sparring.core.protocol import Game
 from sparring.core.trust import require_trust, trust
+from sparring.core.user_code import need_extra
 from sparring.games.registry import load_game
 from sparring.league.payoffs import Payoffs
 from sparring.league.standings import Standings, panel
@@ -69,6 +70,7 @@ def rate(
     `against` is another run, to find the relative population performance. `game` is needed only if the run's own name
     for it no longer finds it.
     """
+    need_extra("scipy", "train")
     folder, random = RunFolder(Path(run).expanduser()), seeded(seed)
     state, league = folder.read_league()
     if games is not None:

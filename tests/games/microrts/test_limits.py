@@ -157,7 +157,8 @@ def test_one_order_sends_an_army_and_aiming_far_away_costs_a_second():
     rules = board("LL.........w", "L..........b")
     for limits, orders in ((Limits(), 1), (Limits(camera=Camera(width=4, height=2)), 2)):
         matches = play(rules, limits, 0, scripted(commands.ALL_ADVANCE), 400)[1]
-        assert (matches.payoff[0], matches.arena.tallies[0, 0, state.ORDER_GIVEN]) == (1, orders)
+        assert {unit.owner for unit in snapshot(matches.arena, 0).units} == {0}
+        assert matches.arena.tallies[0, 0, state.ORDER_GIVEN] == orders
 
 
 def test_a_guard_stands_and_strikes_first():
