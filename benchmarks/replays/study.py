@@ -207,7 +207,7 @@ def main() -> None:
         "verdicts": verdicts(seats),
         "checks": checks(seats),
     }
-    page = DOCS / "replay-study.md"
+    page = DOCS / "results/replays.md"
     text = page.read_text("utf-8")
     for name, rows in tables.items():
         text = re.sub(rf"(<!-- {name} -->\n\n)(\|.*\n)*", lambda found, rows=rows: found[1] + markdown(rows), text)

@@ -67,7 +67,7 @@ def tied_weights(game: Game, shape: Architecture) -> dict[str, np.ndarray]:
     for layer, (below, above) in enumerate(itertools.pairwise(layers)):
         axes |= {f"weights.{layer}": (below, above), f"biases.{layer}": (above, np.zeros((len(group), 1), int))}
     return {
-        name: (rows[:, :, None] * columns.shape[1] + columns[:, None]).min(0).ravel()
+        name: functools.reduce(np.minimum, map(np.add.outer, rows * columns.shape[1], columns)).ravel()
         for name, (rows, columns) in axes.items()
     }
 
