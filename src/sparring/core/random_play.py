@@ -13,7 +13,7 @@ from sparring.core.protocol import Game, GameSpec, Matches, Options, Step
 
 _LONGEST_GAME = 1_000_000
 _SAMPLED_DECISIONS, _SAMPLED_SECONDS = 2000, 2.0
-_DECISIONS, _SECONDS = 300, 0.5
+_BOARD_DECISIONS, _BOARD_SECONDS = 300, 0.5
 _MOST_EXTRA = 2  # A pass, and a swap or a resignation.
 _MOST_DOUBT = 0.3  # Of the entropy of a cell's look, the share that may be left once it is known to be named.
 
@@ -100,7 +100,7 @@ def _sample(game: Game, grid: Grid) -> tuple[np.ndarray, np.ndarray, list[np.nda
     steps = (
         step for step in random_steps(spec, game.matches(1, Options()), 1, np.random.default_rng(0)) if len(step.match)
     )
-    count = int(min(_DECISIONS, max(20, _SECONDS / (spec.decision_cost or 1e-9))))
+    count = int(min(_BOARD_DECISIONS, max(20, _BOARD_SECONDS / (spec.decision_cost or 1e-9))))
     place = places_of(spec.observation)[grid.name]
     rows = [(s.observation[0, place].copy(), s.mask[0].copy(), s.seat[0]) for s in itertools.islice(steps, count)]
     planes, masks, seats = map(np.array, zip(*rows, strict=True))

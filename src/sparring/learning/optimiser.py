@@ -30,12 +30,8 @@ class Optimiser:
 
         `apart` has another network's parameters, whose gradient is clipped by itself.
         """
-        self._parameters, self._own, self._peers, self._max_norm = (
-            {**parameters, **apart},
-            list(parameters),
-            peers,
-            max_norm,
-        )
+        self._parameters, self._own = {**parameters, **apart}, list(parameters)
+        self._peers, self._max_norm = peers, max_norm
         self._weight_decay, self._matrix_pace = weight_decay, matrix_pace
         self._flat, self._gradients = _side_by_side(self._parameters)
         self._clipped = self._flat.tensor_split([sum(each.numel() for each in parameters.values())] * bool(apart))

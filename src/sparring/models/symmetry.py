@@ -63,9 +63,10 @@ def tied_weights(game: Game, shape: Architecture) -> dict[str, np.ndarray]:
         *map(moved, shape.hidden, sets, [products] * len(shape.hidden)),
     ]
     outputs = moved(shape.actions + 1, np.arange(grid.items)[None], cells)
-    axes = {"head.weight": (outputs, layers[-1]), "head.bias": (outputs, np.zeros((len(group), 1), int))}
+    one_column = np.zeros((len(group), 1), int)  # A bias is a matrix of one column, which stays.
+    axes = {"head.weight": (outputs, layers[-1]), "head.bias": (outputs, one_column)}
     for layer, (below, above) in enumerate(itertools.pairwise(layers)):
-        axes |= {f"weights.{layer}": (below, above), f"biases.{layer}": (above, np.zeros((len(group), 1), int))}
+        axes |= {f"weights.{layer}": (below, above), f"biases.{layer}": (above, one_column)}
     return {
         name: functools.reduce(np.minimum, map(np.add.outer, rows * columns.shape[1], columns)).ravel()
         for name, (rows, columns) in axes.items()
